@@ -1,0 +1,1 @@
+"""Posts, features, models, event state and alert policy. No network, no clock."""

@@ -1,0 +1,1 @@
+"""Archives: reading, replay, training and evaluation."""

@@ -1,0 +1,1 @@
+"""The live service: Kafka, Redis, metrics, settings and the loop."""
