@@ -1,0 +1,31 @@
+"""Fixtures for tests that need real services. A service that cannot start is an error, never a skip.
+
+The services are shared by the whole run, so keep to `namespace`. A test that stops a service, or changes its
+settings, takes its own from `tests.services`.
+"""
+
+import secrets
+from collections.abc import Iterator
+
+import pytest
+
+from tests.services import kafka_server, redis_server
+
+
+@pytest.fixture(scope="session")
+def kafka() -> Iterator[str]:
+    """The broker's "host:port". It does not create topics by itself."""
+    with kafka_server() as server:
+        yield server.address
+
+
+@pytest.fixture(scope="session")
+def redis_url() -> Iterator[str]:
+    with redis_server() as server:
+        yield server.url
+
+
+@pytest.fixture
+def namespace() -> str:
+    """A consumer group, topic prefix and key prefix that no other test uses."""
+    return f"test-{secrets.token_hex(4)}"
