@@ -1,0 +1,65 @@
+"""One file of a folder or archive, as the readers see it."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from functools import cached_property
+from io import BufferedReader
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.posts import MAX_RECORD_BYTES
+
+MAX_FILE_BYTES = 256 * 2**20  # of a file read whole; JSONL is read by line and may be larger
+_LINE_BYTES = MAX_RECORD_BYTES + len(BOM_UTF8 + b"\r\n") + 1
+
+Parts = tuple[str, ...]
+
+
+def above(parts: Parts, up: int) -> str:
+    """The name of the folder `up` levels above a path, or "" if there is none."""
+    return parts[-1 - up] if up < len(parts) else ""
+
+
+class Member:
+    """Readable only while it is being visited: archives are streamed."""
+
+    def __init__(self, where: str, parts: Parts, stream: BufferedReader, is_jsonl: bool) -> None:
+        self.where = where  # its path below the one the user gave, for messages
+        self.parts = parts  # with the folders above that path too, which may name the story or the label
+        self.name = parts[-1]
+        self.is_jsonl = is_jsonl
+        self._stream = stream
+
+    def folder(self, up: int = 1) -> str:
+        return above(self.parts, up)
+
+    @cached_property
+    def data(self) -> bytes:
+        chunks, size = [], 0
+        while chunk := self._stream.read(2**16):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_FILE_BYTES:
+                raise UserError(
+                    f"{self.where} is over {MAX_FILE_BYTES // 2**20} MiB, the limit for one file of a "
+                    "data set; check that this is the right archive, or unpack it if that file is a zip"
+                )
+        return b"".join(chunks).removeprefix(BOM_UTF8)
+
+    @cached_property
+    def first_line(self) -> bytes:
+        """The start of the first line that is not blank. It does not consume the file."""
+        return self._stream.peek().removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0]
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Numbered lines, less blank ones. One that is too long for a post is cut, still too long."""
+        readline = self._stream.readline
+        number = 0
+        while line := readline(_LINE_BYTES):
+            number += 1
+            if len(line) == _LINE_BYTES:
+                rest = line
+                while rest and not rest.endswith(b"\n"):
+                    rest = readline(_LINE_BYTES)
+                yield number, line
+            elif line := line.removeprefix(BOM_UTF8).strip():
+                yield number, line
