@@ -49,7 +49,7 @@ def files(name: str, spec: str, patterns: Sequence[str]) -> Path:
             raise LookupError(f"conda-forge has no {spec}")
         announce(
             f"Downloading {name} from conda-forge, once. It comes inside {record.file_name}: "
-            f"{record.size / 1e6:,.0f} MB, deleted afterwards."
+            f"{(record.size or 0) / 1e6:,.0f} MB, deleted afterwards."
         )
         archive = scratch / record.file_name
         await download_to_path(Client.default_client(), record.url, archive)
