@@ -100,7 +100,7 @@ class CedReader:
             events[root.id] = build_event(root.id, root, reposts, self.losses)
             events[root.id].is_rumour = is_rumour
         self.losses.count(NO_ROOT, sum(len(reposts) for _, reposts in self._reposts.values()))
-        return Archive("CED", list(events.values()), "ruled false by Sina Weibo's misinformation centre")
+        return Archive("CED", list(events.values()), "listed as false by Sina Weibo's misinformation centre")
 
 
 def _parse_root(data: bytes) -> Post:

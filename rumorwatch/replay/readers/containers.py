@@ -84,6 +84,8 @@ class _Walk:
         name = self._path.name
         with open(self._path, "rb") as raw:
             expansion = Expansion(self.reading, os.fstat(raw.fileno()).st_size)
+            if not raw.peek():
+                raise UserError(f"{self._path} is empty; fetch or export it again")
             if raw.peek().startswith(b"PK"):
                 self._zip((), raw, expansion, nested=False)
                 return
@@ -113,9 +115,12 @@ class _Walk:
             with zipfile.ZipFile(source) as archive:
                 for info in archive.infolist():
                     if not info.is_dir() and (parts := _entry_parts(info.filename)):
+                        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                            # zipfile expands the other methods in one step, with no bound.
+                            raise ValueError("it is neither stored nor deflated")
                         with archive.open(info) as stream:
                             self._file(above + parts, expansion.metered(stream), expansion, nested)
-        except (RuntimeError, ValueError) as error:  # a password, an unknown method, a garbled name
+        except (RuntimeError, ValueError) as error:  # also a password or a garbled name
             raise UserError(
                 f"{self.reading} has a zip entry that cannot be opened ({error}); "
                 "unpack it and give the folder"

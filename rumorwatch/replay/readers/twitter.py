@@ -34,7 +34,7 @@ class TwitterReader:
                     self.losses.count("duplicate")
 
     def finish(self) -> Archive:
-        archive = Archive("Twitter", [], "a claim that Snopes rated false")
+        archive = Archive("Twitter", [], "confirmed as misinformation on Snopes")
         unlisted = set(self._tweets)
         for event_id, listed in self._listed.items():
             ids = listed.post_ids.split()

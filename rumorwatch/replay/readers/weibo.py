@@ -66,7 +66,7 @@ class WeiboReader:
                 event.is_rumour = listed.is_rumour
             else:
                 self.losses.count("listed event with no posts")
-        means = "ruled false by Sina Weibo's community management centre" if self._listed else None
+        means = "listed as false by Sina Weibo's misinformation centre" if self._listed else None
         return Archive("Weibo", list(self._events.values()), means)
 
 
