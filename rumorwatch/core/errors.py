@@ -1,13 +1,17 @@
 """The errors that rumorwatch reports to people."""
 
+from typing import Literal
+
+BadPostReason = Literal["empty", "too_large", "invalid_json", "invalid_field"]
+
 
 class UserError(Exception):
     """Something the user can put right. The message is one line: the cause, then the remedy."""
 
 
 class BadPost(ValueError):
-    """A record that is not a usable post. `reason` is a short fixed word, fit for a metric label."""
+    """A record that is not a usable post."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: BadPostReason, detail: str) -> None:
         super().__init__(detail)
         self.reason = reason

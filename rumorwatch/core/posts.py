@@ -24,7 +24,7 @@ class Post(msgspec.Struct, omit_defaults=True, gc=False):
     id: str
     event_id: str
     created_at: float  # epoch seconds
-    text: str = ""
+    text: str
     parent_id: str | None = None
     author_id: str | None = None
     author_followers: int | None = None
@@ -39,7 +39,7 @@ class Post(msgspec.Struct, omit_defaults=True, gc=False):
 
 _Text = Annotated[str, Meta(max_length=MAX_ID_CHARS)]
 _Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
-_Count = Annotated[int, Meta(ge=0, le=2**53)]
+_Count = Annotated[float, Meta(ge=0, le=2**53)]  # data frames write whole numbers as 1200.0
 _Authors = Annotated[tuple[_Id, ...], Meta(max_length=MAX_LISTED_AUTHORS)]
 
 
@@ -93,9 +93,9 @@ def decode_post(value: bytes | None) -> Post:
         record.text or "",
         None if parent_id is None else str(parent_id) or None,
         None if author_id is None else str(author_id) or None,
-        record.author_followers,
-        record.author_following,
-        record.author_posts,
+        None if record.author_followers is None else int(record.author_followers),
+        None if record.author_following is None else int(record.author_following),
+        None if record.author_posts is None else int(record.author_posts),
         record.author_verified,
         record.has_media,
         tuple(map(str, record.mentions)) if record.mentions else (),

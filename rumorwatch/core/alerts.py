@@ -1,0 +1,104 @@
+"""The records that subscribers read, and how an event's tally becomes an explanation."""
+
+import hashlib
+from collections.abc import Mapping
+
+import msgspec
+
+from rumorwatch.core.policy import AlertType, to_confidence
+from rumorwatch.core.posts import STANCES, Stance, rfc3339
+from rumorwatch.core.state import Root, Tally, unpack_post
+
+SCHEMA = 1
+QUOTED_CHARS = 2000  # of one post; keeps an alert well under Kafka's default record limit
+_DIGITS = 6
+
+
+class QuotedPost(msgspec.Struct):
+    id: str
+    text: str
+    created_at: str
+    author_id: str | None
+    stance: Stance | None
+    share: float  # what it adds to the log-odds; negative speaks against a rumour
+    attention: float  # its part of the softmax
+
+
+class TimelinePoint(msgspec.Struct):
+    hour: int  # since the root
+    posts: int
+    confidence: float
+
+
+class Explanation(msgspec.Struct, kw_only=True):
+    """Why an event has its confidence: `log_odds` is `bias`, the shares in `evidence` and `other_share`."""
+
+    event_id: str
+    confidence: float
+    model: str
+    language: str
+    posts: int
+    root: QuotedPost
+    evidence: list[QuotedPost]
+    log_odds: float
+    bias: float
+    other_share: float
+    stance_counts: dict[Stance, int]
+    timeline: list[TimelinePoint]
+
+
+class Alert(Explanation, kw_only=True):
+    schema: int = SCHEMA
+    alert_id: str
+    revision: int
+    type: AlertType
+    threshold: float
+    at: str
+
+
+def alert_id_of(event_id: str) -> str:
+    return hashlib.blake2b(event_id.encode(), digest_size=12).hexdigest()
+
+
+def rounded_confidence(log_odds: float) -> float:
+    return round(to_confidence(log_odds), _DIGITS)
+
+
+def quoted_ids(root: Root, tally: Tally) -> list[str]:
+    """The posts that `explain` needs."""
+    return [root.id, *(influence.post_id for influence in tally.influences)]
+
+
+def explain(event_id: str, root: Root, tally: Tally, packed_posts: Mapping[str, bytes]) -> Explanation:
+    def quote(post_id: str, weight: float, share: float) -> QuotedPost:
+        post, stance = unpack_post(event_id, post_id, packed_posts[post_id])
+        return QuotedPost(
+            post.id,
+            post.text[:QUOTED_CHARS],
+            rfc3339(post.created_at),
+            post.author_id,
+            stance,
+            round(share, _DIGITS),
+            round(weight / tally.weight, _DIGITS),
+        )
+
+    quoted_root = quote(root.id, tally.root_weight, tally.root_term + tally.root_push / tally.weight)
+    replies = [quote(post.post_id, post.weight, post.push / tally.weight) for post in tally.influences]
+    quoted_push = tally.root_push + sum(post.push for post in tally.influences)
+    timeline = [
+        TimelinePoint(hour, posts, rounded_confidence(odds)) for hour, posts, odds in tally.timeline()
+    ]
+    return Explanation(
+        event_id=event_id,
+        confidence=rounded_confidence(tally.log_odds),
+        model=tally.model,
+        language=root.language,
+        posts=timeline[-1].posts,
+        root=quoted_root,
+        evidence=sorted([quoted_root, *replies], key=lambda post: -abs(post.share)),
+        log_odds=round(tally.log_odds, _DIGITS),
+        bias=round(tally.bias, _DIGITS),
+        other_share=round((tally.push - quoted_push) / tally.weight, _DIGITS) + 0.0,
+        stance_counts=dict(zip(STANCES, tally.stance_counts, strict=False)),
+        timeline=timeline,
+    )

@@ -1,0 +1,48 @@
+"""The models in use, and which of them scores a language."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.folder import load_model
+from rumorwatch.core.language import UNDETERMINED
+from rumorwatch.core.model import Model
+from rumorwatch.core.policy import AlertPolicy
+
+BUNDLED = ("en", "zh")
+_BUNDLE_FOLDER = Path(__file__).parents[1] / "models"
+
+
+class Detector(NamedTuple):
+    model: Model
+    policy: AlertPolicy
+
+
+class Catalogue:
+    def __init__(self, models: Sequence[Model], threshold: float | None = None) -> None:
+        """`threshold` replaces each model's own."""
+        self.detectors = [
+            Detector(model, AlertPolicy(model.card.threshold if threshold is None else threshold))
+            for model in models
+        ]
+        self.by_language = {
+            language: detector for detector in self.detectors for language in detector.model.card.languages
+        }
+        if len(models) == 1:  # a root of only a link or emoji leaves no doubt about which model to use
+            self.by_language[UNDETERMINED] = self.detectors[0]
+
+
+def model_folders(choice: str) -> list[Path]:
+    """`choice` is the value of `--model`: a folder, a bundled model's name, or "auto" for all of those."""
+    if choice == "auto":
+        return [_BUNDLE_FOLDER / name for name in BUNDLED]
+    if choice in BUNDLED:
+        return [_BUNDLE_FOLDER / choice]
+    if not Path(choice).is_dir():
+        raise UserError(f"there is no model folder {choice}; give auto, en, zh or a folder made by `train`")
+    return [Path(choice)]
+
+
+def open_catalogue(choice: str, threshold: float | None = None) -> Catalogue:
+    return Catalogue([load_model(folder) for folder in model_folders(choice)], threshold)

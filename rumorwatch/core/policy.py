@@ -1,0 +1,44 @@
+"""When an event's score is worth telling subscribers about. All distances are in log-odds."""
+
+import math
+from typing import Literal
+
+from rumorwatch.core.state import AlertStatus
+
+AlertType = Literal["raised", "updated", "retracted"]
+
+RETRACT_MARGIN = 1.5
+UPDATE_STEP = 1.0
+UPDATE_CONFIDENCE_STEP = 0.03  # keeps the climb from 0.99 to 0.999 quiet
+
+
+def to_confidence(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def to_log_odds(confidence: float) -> float:
+    if 0 < confidence < 1:
+        return math.log(confidence / (1 - confidence))
+    return math.inf if confidence >= 1 else -math.inf
+
+
+class AlertPolicy:
+    def __init__(self, threshold: float) -> None:
+        self.threshold = threshold
+        self._raise_at = to_log_odds(threshold)
+        self._retract_below = self._raise_at - RETRACT_MARGIN
+
+    def quiet_range(self, status: AlertStatus) -> tuple[float, float]:
+        """While `low <= log_odds < high` there is nothing to tell."""
+        if not status.active:
+            return -math.inf, self._raise_at
+        told = to_confidence(status.log_odds)
+        low = min(status.log_odds - UPDATE_STEP, to_log_odds(told - UPDATE_CONFIDENCE_STEP))
+        high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))
+        return max(low, self._retract_below), high
+
+    def advance(self, status: AlertStatus, log_odds: float) -> tuple[AlertType, AlertStatus]:
+        """The alert for a score outside the quiet range. Only an event's first alert is `raised`."""
+        active = log_odds >= self._retract_below
+        kind: AlertType = "retracted" if not active else "updated" if status.revision else "raised"
+        return kind, AlertStatus(status.revision + 1, active, log_odds)

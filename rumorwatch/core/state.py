@@ -1,0 +1,153 @@
+"""What is kept of an event between batches, and its stored form.
+
+The records are MessagePack arrays, so the order of fields is part of the format.
+"""
+
+import math
+import struct
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from rumorwatch.core.posts import STANCES, Post, Stance
+
+STATE_FORMAT = 1
+EVIDENCE_POSTS = 5
+LAST_HOUR = 30 * 24  # later posts share the timeline's last bin
+
+_BIN = struct.Struct("<HIdd")  # hour, posts, sum of weights, sum of weight * value
+
+
+class Root(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    created_at: float
+    author_id: str | None
+    language: str
+
+
+class Influence(msgspec.Struct, array_like=True, order=True, gc=False):
+    rank: float  # minus the size of `push`, so that the strongest sorts first
+    post_id: str
+    weight: float
+    push: float  # weight * value
+
+
+class Tally(msgspec.Struct, array_like=True, gc=False):
+    """All that one model has derived from an event's posts. It can be rebuilt from them."""
+
+    model: str
+    bias: float
+    root_term: float = 0.0
+    root_weight: float = 0.0
+    root_push: float = 0.0
+    weight: float = 0.0
+    push: float = 0.0
+    peak_log_odds: float = -math.inf
+    bins: bytearray = bytearray()
+    influences: list[Influence] = []
+    stance_counts: list[int] = []
+    vectors: bytes = b""  # float16: the root, then the latest posts
+    root_memory: bytes = b""
+    recent_authors: bytes = b""
+    recent_texts: bytes = b""
+    recent_mentions: bytes = b""
+
+    @property
+    def log_odds(self) -> float:
+        return self.bias + self.root_term + self.push / self.weight
+
+    def add(self, post_id: str, hour: int, weight: float, value: float) -> float:
+        """Fold in one post, the root first, and return the new log-odds. A repeat has no weight."""
+        push = weight * value
+        if not self.bins:
+            self.root_weight, self.root_push = weight, push
+        elif weight and (len(self.influences) < EVIDENCE_POSTS or -abs(push) < self.influences[-1].rank):
+            insort(self.influences, Influence(-abs(push), post_id, weight, push))
+            del self.influences[EVIDENCE_POSTS:]
+        self.weight += weight
+        self.push += push
+        self._add_to_bin(hour, weight, push)
+        log_odds = self.log_odds
+        if log_odds > self.peak_log_odds:
+            self.peak_log_odds = log_odds
+        return log_odds
+
+    def _add_to_bin(self, hour: int, weight: float, push: float) -> None:
+        bins = self.bins
+        at = len(bins) - _BIN.size
+        found = _BIN.unpack_from(bins, at) if bins else (-1,)
+        if hour < found[0]:  # a late post
+            starts = range(0, len(bins), _BIN.size)
+            at = starts[bisect_left(starts, hour, key=lambda start: _BIN.unpack_from(bins, start)[0])]
+            found = _BIN.unpack_from(bins, at)
+        elif hour > found[0]:
+            at = len(bins)
+        if hour == found[0]:
+            _, posts, old_weight, old_push = found
+            _BIN.pack_into(bins, at, hour, posts + 1, old_weight + weight, old_push + push)
+        else:
+            bins[at:at] = _BIN.pack(hour, 1, weight, push)
+
+    def timeline(self) -> Iterator[tuple[int, int, float]]:
+        """For each hour that has posts: the hour, the posts so far and the log-odds at its end."""
+        posts, weight, push = 0, 0.0, 0.0
+        for hour, bin_posts, bin_weight, bin_push in _BIN.iter_unpack(self.bins):
+            posts, weight, push = posts + bin_posts, weight + bin_weight, push + bin_push
+            yield hour, posts, self.bias + self.root_term + push / weight
+
+    def snapshot(self) -> "Tally":
+        return replace(
+            self, bins=self.bins.copy(), influences=[*self.influences], stance_counts=[*self.stance_counts]
+        )
+
+
+class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What subscribers were last told."""
+
+    revision: int = 0
+    active: bool = False
+    log_odds: float = 0.0
+
+
+NEVER_ALERTED = AlertStatus()
+
+
+class EventState(msgspec.Struct, array_like=True, gc=False):
+    posts: int = 0
+    root: Root | None = None
+    roots_seen: int = 0
+    tally: Tally | None = None  # None without a root, or without a model for its language
+    alert: AlertStatus = NEVER_ALERTED
+
+
+class _Labelled(msgspec.Struct, array_like=True, gc=False):
+    """The head of a stored post."""
+
+    stance: int | None  # an index into STANCES
+    memory: bytes
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_labelled = msgspec.msgpack.Decoder(_Labelled).decode
+_decode_whole = msgspec.msgpack.Decoder(tuple[int | None, bytes, list[Any]]).decode
+
+pack_state = _encode
+unpack_state = msgspec.msgpack.Decoder(EventState).decode
+
+
+def pack_post(post: Post, stance: int | None = None, memory: bytes = b"") -> bytes:
+    """The ids of the post and its event are left out: the store files it under them."""
+    return _encode((stance, memory, astuple(post)[2:]))
+
+
+def unpack_post(event_id: str, post_id: str, packed: bytes) -> tuple[Post, Stance | None]:
+    stance, _, fields = _decode_whole(packed)
+    values: list[Any] = [tuple(value) if isinstance(value, list) else value for value in fields]
+    return Post(post_id, event_id, *values), None if stance is None else STANCES[stance]
+
+
+def unpack_label(packed: bytes) -> _Labelled:
+    return _decode_labelled(packed)

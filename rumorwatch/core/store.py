@@ -1,0 +1,61 @@
+"""What the engine needs of a store, and the in-memory store."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+
+class Stored(NamedTuple):
+    revision: int  # 0 for an event that the store does not hold
+    state: bytes | None
+    posts: Sequence[bytes | None]  # as asked for
+
+
+class Change(NamedTuple):
+    """A new state and some posts of one event, valid only if the event is still at `revision`."""
+
+    event_id: str
+    revision: int
+    state: bytes
+    posts: dict[str, bytes]
+
+
+class Conflict(Exception):
+    """The store changed after it was read. Nothing was written; read again and redo the work."""
+
+
+class EventReader(Protocol):
+    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
+        """The state and the named posts of each event, in the order asked."""
+
+    def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
+        """Every stored post of each event, by post id."""
+
+
+class MemoryStore:
+    """Holds events for as long as the process lives. It serves replay, evaluation and the demo."""
+
+    def __init__(self) -> None:
+        self._events: dict[str, Change] = {}
+
+    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
+        found = []
+        for event_id, post_ids in post_ids_by_event.items():
+            if event := self._events.get(event_id):
+                found.append(Stored(event.revision, event.state, list(map(event.posts.get, post_ids))))
+            else:
+                found.append(Stored(0, None, [None] * len(post_ids)))
+        return found
+
+    def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
+        return [dict(event.posts) if (event := self._events.get(id_)) else {} for id_ in event_ids]
+
+    def write(self, changes: Sequence[Change]) -> None:
+        """Apply all of the changes or, raising `Conflict`, none."""
+        before = [self._events.get(change.event_id) for change in changes]
+        for change, event in zip(changes, before, strict=True):
+            if change.revision != (event.revision if event else 0):
+                raise Conflict(f"event {change.event_id!r} has changed")
+        for change, event in zip(changes, before, strict=True):
+            posts = event.posts if event else {}
+            posts.update(change.posts)
+            self._events[change.event_id] = Change(change.event_id, change.revision + 1, change.state, posts)
