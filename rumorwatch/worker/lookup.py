@@ -1,0 +1,79 @@
+"""`rumorwatch event`: why an event stands where it does."""
+
+from typing import Literal
+
+import msgspec
+from rich.text import Text
+
+from rumorwatch.core.alerts import Explanation, explain, quoted_ids, rounded_confidence
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.state import EventState, unpack_state
+from rumorwatch.core.store import EventReader
+from rumorwatch.worker.display import counted, describe_evidence, inert
+
+Status = Literal["alerted", "retracted", "watching", "no_root", "no_model"]
+
+_MEANINGS: dict[Status, str] = {
+    "alerted": "its alert stands",
+    "retracted": "its alert was retracted",
+    "watching": "it has not reached the threshold",
+    "no_root": "unscored until its root arrives",
+    "no_model": "unscored, since no model covers its language",
+}
+
+
+class EventReport(msgspec.Struct):
+    event_id: str
+    status: Status
+    posts: int
+    language: str | None
+    alert_revision: int
+    peak_confidence: float | None = None
+    explanation: Explanation | None = None
+
+
+def look_up(store: EventReader, event_id: str) -> EventReport:
+    post_ids: list[str] = []
+    while True:  # a worker may change the evidence between two reads
+        [stored] = store.read({event_id: post_ids})
+        if not stored.state:
+            raise UserError(
+                f"no event {inert(event_id)!r} is stored; check the id and --namespace, or it expired"
+            )
+        state = unpack_state(stored.state)
+        root, tally = state.root, state.tally
+        report = EventReport(
+            event_id, _status(state), state.posts, root.language if root else None, state.alert.revision
+        )
+        if not (root and tally):
+            return report
+        if post_ids == (needed := quoted_ids(root, tally)):
+            posts = {
+                post_id: packed for post_id, packed in zip(post_ids, stored.posts, strict=True) if packed
+            }
+            report.explanation = explain(event_id, root, tally, posts)
+            report.peak_confidence = rounded_confidence(tally.peak_log_odds)
+            return report
+        post_ids = needed
+
+
+def describe_event(report: EventReport) -> Text:
+    language = f", language {inert(report.language)}" if report.language else ""
+    posts = counted(report.posts, "post")
+    text = Text(f"Event {inert(report.event_id)} ({posts}{language}): {_MEANINGS[report.status]}.")
+    if why := report.explanation:
+        text.append(
+            f"\nConfidence {why.confidence:.2f}, at most {report.peak_confidence:.2f}, by {why.model}.\n"
+        )
+        text.append(f"Log-odds {why.log_odds:+.2f} = bias {why.bias:+.2f}, ")
+        text.append(f"the other posts {why.other_share:+.2f}, and these:\n")
+        text.append(describe_evidence(why))
+    return text
+
+
+def _status(state: EventState) -> Status:
+    if state.tally is None:
+        return "no_model" if state.root else "no_root"
+    if state.alert.revision:
+        return "alerted" if state.alert.active else "retracted"
+    return "watching"

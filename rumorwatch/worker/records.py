@@ -1,0 +1,79 @@
+"""The records that a worker publishes."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from rumorwatch.core.alerts import SCHEMA
+from rumorwatch.core.errors import BadPost
+from rumorwatch.core.posts import MAX_RECORD_BYTES, Stance
+from rumorwatch.worker.options import Topics
+
+if TYPE_CHECKING:  # the engine loads torch, which the commands that only read do without
+    from rumorwatch.core.engine import Outcome
+
+# These keep each record under Kafka's default limit of 1 MB.
+_LABELS_PER_RECORD = 500
+_KEY_BYTES = 4096
+_DETAIL_CHARS = 500
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Output(NamedTuple):
+    topic: str
+    key: bytes | None
+    value: bytes
+
+
+class ReplyLabel(msgspec.Struct, gc=False):
+    id: str
+    stance: Stance
+
+
+class ReplyLabels(msgspec.Struct, gc=False):
+    schema: int
+    event_id: str
+    model: str
+    labels: list[ReplyLabel]
+
+
+class DeadLetter(msgspec.Struct, kw_only=True):
+    schema: int = SCHEMA
+    reason: str
+    detail: str
+    topic: str
+    partition: int
+    offset: int
+    key: bytes | None  # base64 in JSON, like `value`
+    value: bytes | None
+    truncated: bool
+
+
+def outcome_outputs(outcome: "Outcome", topics: Topics) -> Iterator[Output]:
+    for alert in outcome.alerts:
+        yield Output(topics.alerts, alert.event_id.encode(), _encode(alert))
+    for event_id, labels in outcome.labels.items():
+        replies = [ReplyLabel(post_id, stance) for post_id, stance, is_root in labels if not is_root]
+        tally = outcome.states[event_id].tally
+        for start in range(0, len(replies), _LABELS_PER_RECORD):
+            chunk = replies[start : start + _LABELS_PER_RECORD]
+            record = ReplyLabels(SCHEMA, event_id, tally.model if tally else "", chunk)
+            yield Output(topics.stances, event_id.encode(), _encode(record))
+
+
+def dead_letter(record: Any, error: BadPost, topics: Topics) -> Output:
+    """`record` is the Kafka record that could not be used."""
+    key, value = record.key and record.key[:_KEY_BYTES], record.value and record.value[:MAX_RECORD_BYTES]
+    letter = DeadLetter(
+        reason=error.reason,
+        detail=str(error)[:_DETAIL_CHARS],
+        topic=record.topic,
+        partition=record.partition,
+        offset=record.offset,
+        key=key,
+        value=value,
+        truncated=(key, value) != (record.key, record.value),
+    )
+    return Output(topics.dead_letters, key, _encode(letter))
