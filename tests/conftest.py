@@ -6,9 +6,13 @@ settings, takes its own from `tests.services`.
 
 import secrets
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
+from rumorwatch.core.folder import save_model
+from rumorwatch.replay.seen import save_seen
+from tests.made_up import tiny_model
 from tests.services import kafka_server, redis_server
 
 
@@ -29,3 +33,20 @@ def redis_url() -> Iterator[str]:
 def namespace() -> str:
     """A consumer group, topic prefix and key prefix that no other test uses."""
     return f"test-{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory) -> Path:
+    folder = tmp_path_factory.mktemp("tiny")
+    save_model(tiny_model(), folder)
+    save_seen([], folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared_data() -> Path:
+    """The public data sets, where they lie beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the public data sets are not in {folder}")
+    return folder

@@ -38,5 +38,6 @@ class Card(msgspec.Struct, kw_only=True):
     false_alarm_rate: float  # that the threshold was chosen for
     architecture: Architecture
     trained_on: list[Source]
+    word_vectors: str | None  # the pretrained model that they came from
     seed: int
     validation: dict[str, float]

@@ -34,10 +34,13 @@ class Vocabulary:
         self._row_of_bucket = np.zeros(BUCKETS, np.int32)
         self._row_of_bucket[buckets] = np.arange(1, len(buckets) + 1)
 
+    def rows_of(self, buckets: NDArray[np.int32]) -> NDArray[np.int32]:
+        return self._row_of_bucket.take(buckets)
+
     def bags(self, texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.int32]]:
         """TF-IDF vectors of unit length, as the rows, weights and offsets of a sparse matrix."""
         ngrams = hash_ngrams(texts)
-        rows = self._row_of_bucket.take(ngrams.buckets)
+        rows = self.rows_of(ngrams.buckets)
         weights = self.idf.take(rows)
         lengths = np.sqrt(np.add.reduceat(weights * weights, ngrams.offsets[:-1]))
         weights /= np.repeat(lengths, np.diff(ngrams.offsets))

@@ -121,10 +121,10 @@ def _complete_alerts(events: list[OpenEvent], store: EventReader) -> list[Alert]
                 Alert(
                     **asdict(explain(event.id, draft.root, draft.tally, posts)),
                     alert_id=alert_id_of(event.id),
-                    revision=draft.revision,
+                    revision=draft.status.revision,
                     type=draft.type,
                     threshold=draft.threshold,
-                    at=rfc3339(draft.at),
+                    at=rfc3339(draft.status.at),
                 )
             )
     return alerts

@@ -10,6 +10,7 @@ from rumorwatch.core.model import Readings
 from rumorwatch.core.policy import AlertType
 from rumorwatch.core.posts import STANCES, Post, Stance
 from rumorwatch.core.state import (
+    AlertStatus,
     EventState,
     Root,
     Tally,
@@ -35,9 +36,8 @@ class AlertDraft(NamedTuple):
     """An alert, less the texts of the posts that it quotes."""
 
     type: AlertType
-    revision: int
+    status: AlertStatus
     threshold: float
-    at: float
     root: Root
     tally: Tally
 
@@ -131,13 +131,12 @@ class OpenEvent:
             if self._muted:
                 self._muted -= 1
             elif not low <= log_odds < high:
-                kind, status = policy.advance(self.state.alert, log_odds)
-                self.state.alert = status
-                low, high = policy.quiet_range(status)
                 at = max(post.created_at, root.created_at)
+                kind, self.state.alert = policy.advance(self.state.alert, log_odds, at)
                 self.drafts.append(
-                    AlertDraft(kind, status.revision, policy.threshold, at, root, tally.snapshot())
+                    AlertDraft(kind, self.state.alert, policy.threshold, root, tally.snapshot())
                 )
+                low, high = policy.quiet_range(self.state.alert)
 
     def _becomes_root(self, parentless: Post) -> bool:
         root = self.state.root

@@ -101,7 +101,8 @@ def _thread_features(runs: Sequence[Run], posts: Sequence[Post], age_s: NDArray[
     for root, _, own in runs:
         root_id, root_author = root.id, root.author_id or ""
         for post in own:
-            flags += (post.id == root_id, post.parent_id == root_id, post.author_id == root_author)
+            is_root = post.id == root_id
+            flags += (is_root, post.parent_id == root_id, post.author_id == root_author and not is_root)
     lengths = np.minimum([len(post.text) for post in posts], MAX_CHARS)
     return np.column_stack([_flags(flags).reshape(-1, 3), lengths == 0, _scaled(lengths), _scaled(age_s)])
 

@@ -96,7 +96,7 @@ def _next_token(chars: NDArray[np.int32], at: int, end: int) -> tuple[int, int, 
     if kind != _LETTER:
         return first, stop, 0, False
 
-    word, stem, capitals = first, 0, first != chars[at]
+    word, letters, stem, capitals = first, 1, 0, first != chars[at]
     while stop < end:
         char = _fold(chars[stop])
         inner_apostrophe = char == 0x27 and stop + 1 < end and _kind(_fold(chars[stop + 1])) == _LETTER
@@ -105,10 +105,11 @@ def _next_token(chars: NDArray[np.int32], at: int, end: int) -> tuple[int, int, 
                 break
             word = _mix(word, char)
             capitals = capitals and char != chars[stop]
+            letters += 1
+            if letters == _STEM_CHARS:
+                stem = _mix(_STEM, word)
         stop += 1
-        if stop - at == _STEM_CHARS:
-            stem = _mix(_STEM, word)
-    return word, stop, stem, capitals and stop - at > 2
+    return word, stop, stem, capitals and letters > 2
 
 
 @njit(cache=True)

@@ -37,8 +37,10 @@ class AlertPolicy:
         high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))
         return max(low, self._retract_below), high
 
-    def advance(self, status: AlertStatus, log_odds: float) -> tuple[AlertType, AlertStatus]:
+    def advance(self, status: AlertStatus, log_odds: float, at: float) -> tuple[AlertType, AlertStatus]:
         """The alert for a score outside the quiet range. Only an event's first alert is `raised`."""
         active = log_odds >= self._retract_below
         kind: AlertType = "retracted" if not active else "updated" if status.revision else "raised"
-        return kind, AlertStatus(status.revision + 1, active, log_odds)
+        return kind, AlertStatus(
+            status.revision + 1, active, log_odds, max(at, status.at)
+        )  # a late post does not turn time back

@@ -110,6 +110,7 @@ class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
     revision: int = 0
     active: bool = False
     log_odds: float = 0.0
+    at: float = 0.0
 
 
 NEVER_ALERTED = AlertStatus()

@@ -25,7 +25,6 @@ def client_config(brokers: Sequence[str]) -> dict[str, Any]:
         "client_id": "rumorwatch",
         "bootstrap_timeout_ms": 5000,
         "reconnect_backoff_max_ms": 2000,
-        "metrics_enabled": False,
     }
 
 
@@ -59,6 +58,7 @@ class Publisher:
         # `publish` always flushes, so lingering delays nothing and only makes fuller batches.
         self._producer = KafkaProducer(
             **client_config(brokers),
+            metrics_enabled=False,
             acks="all",
             linger_ms=1000,
             batch_size=512 * 1024,

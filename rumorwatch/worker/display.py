@@ -32,8 +32,8 @@ def describe_alert(alert: Alert) -> Text:
     heading = Text.assemble(
         (alert.type.upper(), _TYPE_STYLES[alert.type]),
         f"  {alert.at}  event {inert(alert.event_id)}  ",
-        (f"confidence {alert.confidence:.2f}", "bold"),
-        f" (threshold {alert.threshold:.2f}) after {counted(alert.posts, 'post')}\n",
+        (f"confidence {percent(alert.confidence)}", "bold"),
+        f" (threshold {percent(alert.threshold)}) after {counted(alert.posts, 'post')}\n",
     )
     return heading + describe_evidence(alert)
 
@@ -48,6 +48,11 @@ def describe_evidence(explanation: Explanation) -> Text:
         bars = "".join(_BARS[min(int(point.confidence * len(_BARS)), len(_BARS) - 1)] for point in points)
         lines.append(Text(f"  confidence from hour {points[0].hour} to {points[-1].hour}: {bars}", "dim"))
     return Text("\n").join(lines) + Text("\n")
+
+
+def percent(confidence: float) -> str:
+    """Never rounded up to certainty."""
+    return f"{min(confidence, 0.999):.1%}"
 
 
 def counted(count: int, noun: str) -> str:

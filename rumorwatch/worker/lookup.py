@@ -9,7 +9,7 @@ from rumorwatch.core.alerts import Explanation, explain, quoted_ids, rounded_con
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import EventState, unpack_state
 from rumorwatch.core.store import EventReader
-from rumorwatch.worker.display import counted, describe_evidence, inert
+from rumorwatch.worker.display import counted, describe_evidence, inert, percent
 
 Status = Literal["alerted", "retracted", "watching", "no_root", "no_model"]
 
@@ -63,7 +63,7 @@ def describe_event(report: EventReport) -> Text:
     text = Text(f"Event {inert(report.event_id)} ({posts}{language}): {_MEANINGS[report.status]}.")
     if why := report.explanation:
         text.append(
-            f"\nConfidence {why.confidence:.2f}, at most {report.peak_confidence:.2f}, by {why.model}.\n"
+            f"\nConfidence {percent(why.confidence)}, at most {percent(report.peak_confidence or 0)}, by {why.model}.\n"
         )
         text.append(f"Log-odds {why.log_odds:+.2f} = bias {why.bias:+.2f}, ")
         text.append(f"the other posts {why.other_share:+.2f}, and these:\n")

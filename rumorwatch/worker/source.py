@@ -53,6 +53,7 @@ class Source:
     ) -> None:
         self._consumer = KafkaConsumer(
             **client_config(brokers),
+            metrics_enabled=False,
             group_id=group,
             enable_auto_commit=False,
             auto_offset_reset="earliest",

@@ -2,19 +2,15 @@
 
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from rumorwatch.replay.readers import read_archive
 
-DATA = Path(__file__).resolve().parents[4] / "shared" / "data"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public data sets are not in {DATA}")
-
 
 @cache
-def stance_set(name):
-    return read_archive(DATA / f"{name}.tar.xz")
+def stance_set(shared_data, name):
+    return read_archive(shared_data / f"{name}.tar.xz")
 
 
 @pytest.mark.parametrize(
@@ -26,8 +22,8 @@ def stance_set(name):
         ("weibo", 1945, 1944, 1_841_273),
     ],
 )
-def test_detection_sets(name, rumours, others, posts):
-    archive = read_archive(DATA / f"{name}.tar.xz")
+def test_detection_sets(shared_data, name, rumours, others, posts):
+    archive = read_archive(shared_data / f"{name}.tar.xz")
     assert Counter(event.is_rumour for event in archive.events) == {True: rumours, False: others}
     assert len({event.id for event in archive.events}) == rumours + others
     assert sum(len(event.posts) for event in archive.events) == posts
@@ -48,12 +44,15 @@ def test_detection_sets(name, rumours, others, posts):
         ("pheme-scheme", {None: 4842}),
     ],
 )
-def test_stance_sets(name, expected):
-    assert Counter(event.split for event in stance_set(name).events for _ in event.stances) == expected
+def test_stance_sets(shared_data, name, expected):
+    assert (
+        Counter(event.split for event in stance_set(shared_data, name).events for _ in event.stances)
+        == expected
+    )
 
 
-def test_the_scheme_annotations_map_to_rumourevals_labels():
-    mapped = {event.id: event.stances for event in stance_set("pheme-scheme").events}
-    for event in stance_set("rumoureval2017").events:
+def test_the_scheme_annotations_map_to_rumourevals_labels(shared_data):
+    mapped = {event.id: event.stances for event in stance_set(shared_data, "pheme-scheme").events}
+    for event in stance_set(shared_data, "rumoureval2017").events:
         if event.split != "test":
             assert event.stances.items() <= mapped[event.id].items()

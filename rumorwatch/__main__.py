@@ -1,0 +1,5 @@
+import sys
+
+from rumorwatch.cli import main
+
+sys.exit(main())

@@ -1,0 +1,43 @@
+"""`rumorwatch demo`: a made-up stream, scored by the real bundled model."""
+
+from pathlib import Path
+
+from rumorwatch.core.posts import Post
+from rumorwatch.replay.pacing import paced
+from rumorwatch.replay.readers import read_archive
+from rumorwatch.worker.display import counted, describe_alert, inert, make_console, percent
+
+STREAM_FILE = Path(__file__).with_name("demo.jsonl")
+_SHOW_S = 2.0
+
+
+def demo_posts() -> list[Post]:
+    return read_archive(STREAM_FILE).stream()
+
+
+def show_demo(speed: float | None) -> None:
+    console, posts = make_console(), demo_posts()
+    roots = {post.event_id: post for post in posts if post.parent_id is None}
+    console.print(
+        f"A made-up stream of {counted(len(posts), 'post')} in {counted(len(roots), 'thread')}: "
+        "no place, person or event in it is real.\nThe bundled models score it as a worker would. "
+        "The number before a post is what it adds to the log-odds.\n"
+    )
+    # After the greeting, since torch takes a moment to load.
+    from rumorwatch.core.catalogue import open_catalogue
+    from rumorwatch.core.policy import to_confidence
+    from rumorwatch.replay.session import Session
+
+    session = Session(open_catalogue("auto"))
+    for due in paced(posts, speed or (posts[-1].created_at - posts[0].created_at) / _SHOW_S):
+        for outcome in session.feed(due):
+            for alert in outcome.alerts:
+                console.print(describe_alert(alert))
+
+    console.print("Where each thread ended:", style="bold")
+    for event_id, root in roots.items():
+        state = session.states[event_id]
+        confidence = percent(to_confidence(state.tally.log_odds)) if state.tally else "-"
+        verdict = "alert" if state.alert.active else "quiet" if state.tally else "no model"
+        console.print(f"  {confidence:>5}  {verdict:<8}  {inert(root.text, 60)}")
+    console.print("\nNext: `rumorwatch replay YOUR_POSTS.jsonl`, or `rumorwatch run` with Kafka and Redis.")

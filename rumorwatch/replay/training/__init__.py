@@ -1,0 +1,1 @@
+"""`rumorwatch train`: from labelled archives to a model folder."""

@@ -1,0 +1,117 @@
+"""Chooses the events to train on, and deals them into folds that keep claims and stories together."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import GroupKFold
+
+from rumorwatch.core.card import Source
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.language import language_of
+from rumorwatch.replay.archive import Archive, Event
+from rumorwatch.replay.claims import claim_groups
+
+FOLDS = 5
+_LANGUAGE_SHARE = 0.02  # rarer languages are stray posts, or slips of the language detector
+
+
+@dataclass(slots=True)
+class Corpus:
+    events: list[Event]
+    folds: NDArray[np.int64]
+    independent_cases: int  # the stories, or else the claims, that have a rumour label
+    languages: list[str]
+    sources: list[Source]
+
+
+def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Corpus:
+    """An event that any archive marks as test data is left out of all of them."""
+    held_out = {event.id for archive in archives for event in archive.events if event.split == "test"}
+    merged: dict[str, Event] = {}
+    for event in (event for archive in archives for event in archive.events):
+        if event.posts[0].parent_id is None and (event.is_rumour is not None or event.stances):
+            merged[event.id] = _merge(merged[event.id], event) if event.id in merged else event
+    events = list(merged.values())
+    _require_both_labels(events)
+
+    claims = claim_groups([event.posts[0].text for event in events]).tolist()
+    name_of_claim: dict[int, str] = {}
+    for event, claim in zip(events, claims, strict=True):
+        name_of_claim[claim] = min(name_of_claim.get(claim, event.id), event.id)
+    claim_of = {event.id: name_of_claim[claim] for event, claim in zip(events, claims, strict=True)}
+    held_out |= {event.id for event in events if _draw(claim_of[event.id], seed) < hold_out}
+    events = [event for event in events if event.id not in held_out]
+    _require_both_labels(events)
+
+    by_story = len({event.story for event in events if event.story}) >= FOLDS
+    groups = [f"story {e.story}" if by_story and e.story else f"claim {claim_of[e.id]}" for e in events]
+    languages = Counter(language_of(event.posts[0]) for event in events)
+    used = {event.id for event in events}
+    return Corpus(
+        events,
+        _deal(events, groups),
+        len({group for group, event in zip(groups, events, strict=True) if event.is_rumour is not None}),
+        sorted(code for code, count in languages.items() if count >= _LANGUAGE_SHARE * len(events)),
+        [_describe(archive, used, held_out) for archive in archives],
+    )
+
+
+def _merge(first: Event, second: Event) -> Event:
+    """One thread from two archives, such as PHEME's rumour label and RumourEval's stances."""
+    if first.posts[0].id != second.posts[0].id or {first.is_rumour, second.is_rumour} == {True, False}:
+        raise UserError(
+            f"two archives disagree on the root or label of event {first.id!r}; correct or drop one"
+        )
+    replies = {post.id: post for post in [*second.posts[1:], *first.posts[1:]]}
+    return replace(
+        first,
+        posts=[first.posts[0], *sorted(replies.values(), key=lambda post: post.created_at)],
+        is_rumour=second.is_rumour if first.is_rumour is None else first.is_rumour,
+        stances=second.stances | first.stances,
+    )
+
+
+def _draw(claim: str, seed: int) -> float:
+    """A number from 0 to 1 that is fixed for a claim, so that adding events does not reshuffle the split."""
+    digest = hashlib.blake2b(claim.encode(), digest_size=4, salt=seed.to_bytes(8)).digest()
+    return int.from_bytes(digest) / 2**32
+
+
+def _require_both_labels(events: Sequence[Event]) -> None:
+    labels = Counter(event.is_rumour for event in events)
+    if min(labels[True], labels[False]) < FOLDS:
+        raise UserError(
+            f"training needs {FOLDS} rumours and {FOLDS} non-rumours or more, and has {labels[True]} and "
+            f'{labels[False]}; add an archive whose events have a "label", such as PHEME or CED'
+        )
+
+
+def _deal(events: Sequence[Event], groups: list[str]) -> NDArray[np.int64]:
+    """Every fold must be missable: the others must still hold both labels."""
+    folds = np.zeros(len(events), np.int64)
+    if count := min(FOLDS, len(set(groups))) * (len(set(groups)) > 1):
+        for fold, (_, members) in enumerate(GroupKFold(count).split(groups, groups=groups)):
+            folds[members] = fold
+    for label, name in ((True, "rumours"), (False, "non-rumours")):
+        if len({fold for event, fold in zip(events, folds, strict=True) if event.is_rumour is label}) < 2:
+            raise UserError(
+                f"the {name} are all near-copies of one claim, or of one story, so nothing is left to "
+                "validate on; add events with other roots"
+            )
+    return folds
+
+
+def _describe(archive: Archive, used: set[str], held_out: set[str]) -> Source:
+    events = [event for event in archive.events if event.id in used]
+    return Source(
+        name=archive.name,
+        events=len(events),
+        posts=sum(len(event.posts) for event in events),
+        rumour_labels=sum(event.is_rumour is not None for event in events),
+        stance_labels=sum(len(event.stances) for event in events),
+        events_held_out=sum(event.id in held_out for event in archive.events),
+    )

@@ -1,0 +1,168 @@
+import random
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+from rumorwatch.core.catalogue import Catalogue, open_catalogue
+from rumorwatch.core.event import MAX_ROOTS, MAX_RUN_POSTS
+from rumorwatch.core.state import pack_state
+from rumorwatch.replay.session import Session
+from tests.made_up import WORDS, Played, play, post, stream, tiny_model
+
+
+def disordered(seed):
+    """Duplicates, replies before their root or parent, extra roots and other languages."""
+    rng = random.Random(seed)
+    posts = stream(seed)
+    posts += [
+        replace(each, id=f"root-{each.id}", parent_id=None, created_at=each.created_at - 9000)
+        for each in rng.sample(posts, 8)
+    ]
+    posts += [post("de", event="german", language="de"), post("ja", "de", event="german")]
+    posts += rng.sample(posts, 30)
+    rng.shuffle(posts)
+    return posts
+
+
+def everything(played):
+    states = {event_id: pack_state(state) for event_id, state in played.session.states.items()}
+    stored = dict(zip(states, played.session.store.read_all_posts(list(states)), strict=True))
+    return played.alert_bytes(), sorted(played.labels), states, stored, played.applied, played.skipped
+
+
+@pytest.mark.parametrize("make", [stream, disordered])
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_depends_on_the_batch_size(make, seed):
+    posts = make(seed)
+    one_by_one = play(posts, tiny_model(seed), batch=1)
+    assert one_by_one.alerts
+    for batch in (2, 17, 10_000):
+        assert everything(play(posts, tiny_model(seed), batch)) == everything(one_by_one)
+
+
+def test_nor_does_it_with_the_bundled_models():
+    catalogue, posts = open_catalogue("auto", threshold=0.5), stream(7, events=30)
+    runs = [Played(Session(catalogue)).feed(posts, batch) for batch in (1, 10_000)]
+    assert runs[0].alerts
+    assert everything(runs[0]) == everything(runs[1])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_later_posts_change_no_earlier_label_or_alert(seed):
+    posts = stream(seed)
+    early, whole = play(posts[: len(posts) // 2]), play(posts)
+    assert set(early.labels) < set(whole.labels)
+    assert early.alert_bytes().items() <= whole.alert_bytes().items()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_post_is_accounted_for_and_labelled_at_most_once(seed):
+    posts = disordered(seed)
+    played = play(posts, batch=13)
+    distinct = len({(each.event_id, each.id) for each in posts})
+    assert (played.applied + played.skipped, played.duplicates) == (distinct, len(posts) - distinct)
+    assert sum(state.posts for state in played.session.states.values()) == distinct
+    assert max(Counter(label[:2] for label in played.labels).values()) == 1
+
+
+def test_an_event_is_raised_once_and_its_revisions_count_up():
+    by_event = {}
+    for seed in range(6):
+        for alert in play(disordered(seed), tiny_model(seed)).alerts:
+            by_event.setdefault((seed, alert.event_id), []).append(alert)
+    assert {alert.type for alerts in by_event.values() for alert in alerts} == {
+        "raised",
+        "updated",
+        "retracted",
+    }
+    for alerts in by_event.values():
+        assert [alert.revision for alert in alerts] == list(range(1, len(alerts) + 1))
+        assert [alert.type == "raised" for alert in alerts] == [True] + [False] * (len(alerts) - 1)
+        assert len({alert.alert_id for alert in alerts}) == 1
+
+
+def test_replies_wait_for_their_root_and_then_give_the_ordered_result():
+    posts = stream(3)
+    replies = [each for each in posts if each.parent_id]
+    random.Random(0).shuffle(replies)
+    late = play(replies)
+    assert (late.alerts, late.labels) == ([], [])
+    late.feed([each for each in posts if not each.parent_id])
+    assert everything(late) == everything(play(posts))
+
+
+def test_an_earlier_root_takes_over():
+    first, second, reply = (
+        post("first"),
+        post("second", at=60, text="the crowd and the river"),
+        post("r", "first", 90, "why"),
+    )
+    played = play([second, reply, first], batch=1)
+    assert played.session.states["e"].root.id == "first"
+    assert played.tally().log_odds == play([first, second, reply]).tally().log_odds
+
+
+def test_the_root_changes_a_limited_number_of_times():
+    state = play([post(f"p{n}", at=-n) for n in range(100)]).session.states["e"]
+    assert (state.root.id, state.posts) == (f"p{MAX_ROOTS - 1}", 100)
+
+
+def test_a_new_model_rescores_the_whole_event_and_raises_nothing_twice():
+    posts, new_model = stream(1, events=1, most_replies=200), tiny_model(5)
+    played = play(posts[:-1], threshold=0)
+    played.session.catalogue = Catalogue([new_model], threshold=0)
+    played.feed(posts[-1:])
+    fresh = play(posts, new_model).tally("e0")
+    assert (played.tally("e0").model, played.tally("e0").log_odds) == (new_model.version, fresh.log_odds)
+    assert [alert.type for alert in played.alerts].count("raised") == 1
+    assert len(played.labels) == len(posts)
+
+
+def test_each_language_goes_to_its_model_or_is_counted_and_left():
+    english, chinese = tiny_model(0), tiny_model(1, ["zh"])
+    roots = {
+        "en": "the bridge and the ferry",
+        "zh": "据说大桥今天封闭了",
+        "ja": "今日は橋が閉鎖されたそうです",
+    }
+    posts = [post("root", text=text, event=event) for event, text in roots.items()]
+    posts += [post("reply", "root", event=event) for event in roots]
+    played = Played(Session(Catalogue([english, chinese], threshold=0))).feed(posts)
+    assert {alert.event_id: alert.model for alert in played.alerts} == {
+        "en": english.version,
+        "zh": chinese.version,
+    }
+    assert (played.applied, played.skipped, played.tally("ja")) == (4, 2, None)
+
+
+@pytest.mark.parametrize(
+    "flood",
+    [
+        lambda n: {"text": f"{WORDS[n % 20]} {WORDS[n // 20]}", "author_id": "loud"},
+        lambda n: {"text": f"@user{n} false false http://a.example/{n}", "author_id": f"bot{n}"},
+    ],
+    ids=["one account", "one text"],
+)
+def test_a_flood_counts_as_one_post(flood):
+    posts = [post("root"), *(post(f"p{n}", "root", n + 1, **flood(n)) for n in range(400))]
+    once, flooded = play(posts[:2]).tally(), play(posts, batch=50).tally()
+    assert flooded.log_odds == once.log_odds != play(posts[:1]).tally().log_odds
+
+
+def test_a_long_chain_leaves_a_state_of_fixed_size():
+    texts = [each.text for each in stream(0)]
+    chain = [
+        post(f"p{n}", f"p{n - 1}", n / 10, texts[n % len(texts)], author_id=f"u{n}")
+        for n in range(1, MAX_RUN_POSTS + 500)
+    ]
+    played = play([post("p0"), *chain[:500]])
+    size = len(pack_state(played.session.states["e"]))
+    played.feed(chain[500:], batch=10_000)
+    assert len(played.labels) == len(chain) + 1
+    assert len(pack_state(played.session.states["e"])) < size + 40
+
+
+def test_replies_that_name_each_other_as_parent_are_still_labelled():
+    played = play([post("root"), post("a", "b", 1), post("b", "a", 2), post("c", "missing", 3)])
+    assert [post_id for _, post_id, _ in played.labels] == ["root", "a", "b", "c"]

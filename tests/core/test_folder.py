@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from rumorwatch.core.catalogue import BUNDLED, model_folders
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
+from tests.made_up import play, stream, tiny_model
+
+
+def test_a_saved_model_gives_the_same_alerts(tmp_path):
+    save_model(tiny_model(), tmp_path)
+    loaded = play(stream(0), load_model(tmp_path))
+    assert loaded.alerts
+    assert (loaded.alerts, loaded.labels) == (play(stream(0)).alerts, play(stream(0)).labels)
+
+
+def edited(**changes):
+    return lambda content: json.dumps(json.loads(content) | changes).encode()
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        (WEIGHTS_FILE, lambda content: content[:-100], "cannot read .*weights.safetensors"),
+        (WEIGHTS_FILE, lambda content: content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
+        (WEIGHTS_FILE, None, "cannot read .*weights.safetensors"),
+        (CARD_FILE, lambda content: content[:50], "cannot read .*model.json"),
+        (CARD_FILE, None, "cannot read .*model.json"),
+        (CARD_FILE, edited(format=2), "format 2; upgrade"),
+        (CARD_FILE, edited(threshold=7), "threshold"),
+        (CARD_FILE, edited(architecture={"encoder": "other"}), "encoder 'other'"),
+    ],
+)
+def test_a_damaged_folder_is_refused_by_name(tmp_path, file, damage, message):
+    save_model(tiny_model(), tmp_path)
+    content = (tmp_path / file).read_bytes()
+    (tmp_path / file).unlink()
+    if damage:
+        (tmp_path / file).write_bytes(damage(content))
+    with pytest.raises(UserError, match=message) as caught:
+        load_model(tmp_path)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_bundled_model_is_small_and_described(name):
+    [folder] = model_folders(name)
+    model = load_model(folder)
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 25_000_000
+    assert model.card.languages == [name]
+    assert model.card.positive_label
+    assert model.card.validation["false_alarm_rate"] <= model.card.false_alarm_rate
+    assert (model.stance is not None) == (name == "en")

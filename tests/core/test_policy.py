@@ -1,0 +1,40 @@
+import random
+
+import pytest
+
+from rumorwatch.core.policy import AlertPolicy, to_log_odds
+from rumorwatch.core.state import NEVER_ALERTED
+
+
+def alerts_for(confidences, threshold=0.8):
+    policy, status, alerts = AlertPolicy(threshold), NEVER_ALERTED, []
+    for confidence in confidences:
+        low, high = policy.quiet_range(status)
+        if not low <= to_log_odds(confidence) < high:
+            kind, status = policy.advance(status, to_log_odds(confidence), at=0)
+            alerts.append((kind, status.revision, confidence))
+    return alerts
+
+
+def test_an_alert_is_raised_updated_retracted_and_revived():
+    assert alerts_for([0.5, 0.79, 0.8, 0.85, 0.95, 0.9, 0.6, 0.48, 0.46, 0.7, 0.81]) == [
+        ("raised", 1, 0.8),
+        ("updated", 2, 0.95),
+        ("updated", 3, 0.6),
+        ("retracted", 4, 0.46),
+        ("updated", 5, 0.81),
+    ]
+
+
+def test_wobbling_around_the_threshold_alerts_once():
+    rng = random.Random(0)
+    assert [kind for kind, _, _ in alerts_for(rng.uniform(0.74, 0.86) for _ in range(1000))] == ["raised"]
+
+
+def test_growing_ever_more_certain_is_no_news():
+    assert len(alerts_for([0.98, 0.999, 0.999999, 0.97])) == 1
+
+
+@pytest.mark.parametrize(("threshold", "kinds"), [(0, ["raised"]), (1, [])])
+def test_the_extreme_thresholds(threshold, kinds):
+    assert [kind for kind, _, _ in alerts_for([0.001, 0.002], threshold)] == kinds

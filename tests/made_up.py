@@ -1,0 +1,116 @@
+"""Seeded, made-up posts, and tiny real models with random weights."""
+
+import json
+import random
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+import torch
+
+from rumorwatch.core.aim import Aim
+from rumorwatch.core.card import Architecture, Card
+from rumorwatch.core.catalogue import Catalogue
+from rumorwatch.core.encoder import NgramEncoder, Vocabulary
+from rumorwatch.core.features import EXTRA_FEATURES
+from rumorwatch.core.model import Model
+from rumorwatch.core.ngrams import hash_ngrams
+from rumorwatch.core.posts import Post
+from rumorwatch.core.stance import StanceNet
+from rumorwatch.replay.session import Session
+
+START = 1_772_359_200.0
+WORDS = (  # noqa: SIM905
+    "bridge ferry closed police says reportedly dead source false true confirmed lovely thanks proud market "
+    "river crowd station witnesses gunman denies team night rain why how where ? ! 😀 真 假"
+).split()
+
+
+def post(id, parent=None, at=0.0, text="the bridge and the ferry", event="e", **more):
+    return Post(id, event, START + at, text, parent, **more)
+
+
+def stream(seed, events=12, most_replies=40):
+    """Interleaved threads in time order, with deep branches, repeats, mentions and empty reposts."""
+    rng = random.Random(seed)
+    posts = []
+    for number in range(events):
+        event, at, ids = f"e{number}", rng.uniform(0, 7200), []
+        for index in range(rng.randint(1, most_replies)):
+            text = " ".join(rng.choices(WORDS, k=rng.choice([0, 1, 3, 6, 9]) if ids else 6))
+            more = {"author_id": f"u{rng.randrange(60)}"}
+            if ids:
+                more["mentions"] = tuple(f"u{rng.randrange(60)}" for _ in range(rng.randrange(2)))
+                more["follows"] = tuple(f"u{rng.randrange(60)}" for _ in range(rng.randrange(3)))
+            else:
+                more |= {"language": "en", "author_followers": 90, "author_following": 5, "author_posts": 7}
+            parent = rng.choice([ids[0], ids[-1], rng.choice(ids)]) if ids else None
+            posts.append(post(f"p{index}", parent, round(at, 3), text, event, **more))
+            ids.append(f"p{index}")
+            at += 1 + rng.expovariate(1 / 900)
+    return sorted(posts, key=lambda each: each.created_at)
+
+
+def tiny_model(seed=0, languages=("en",), with_stance=True):
+    torch.manual_seed(seed)
+    buckets = np.unique(hash_ngrams(WORDS).buckets)
+    vocabulary = Vocabulary(buckets, 1 + torch.rand(len(buckets) + 1).numpy())
+    encoder = NgramEncoder(vocabulary, 3 * torch.randn(len(buckets) + 1, 6))
+    shape = Architecture(encoder=encoder.kind, aim_hidden=5, aim_hours=6, stance_hidden=4, stance_filters=3)
+    dim = encoder.dim + len(EXTRA_FEATURES)
+    aim, stance = Aim(dim, shape.aim_hidden, shape.aim_hours), StanceNet(dim, 4, 3)
+    for parameter in (*aim.parameters(), *stance.parameters()):
+        torch.nn.init.normal_(parameter, std=0.6)
+    stance.output.weight.data[:, :4] *= 10  # so that labels depend on the LSTM, not just the post
+    card = Card(
+        name="tiny",
+        languages=list(languages),
+        positive_label="made up",
+        threshold=0.6,
+        false_alarm_rate=0.02,
+        architecture=shape,
+        trained_on=[],
+        word_vectors=None,
+        seed=seed,
+        validation={},
+    )
+    return Model(card, encoder, aim, stance if with_stance else None)
+
+
+@dataclass
+class Played:
+    session: Session
+    alerts: list = field(default_factory=list)
+    labels: list = field(default_factory=list)  # (event id, post id, stance)
+    applied: int = 0
+    duplicates: int = 0
+    skipped: int = 0
+
+    def feed(self, posts, batch=1000):
+        for outcome in self.session.feed(posts, batch):
+            self.alerts += outcome.alerts
+            self.labels += [(event, *label[:2]) for event, own in outcome.labels.items() for label in own]
+            self.applied += outcome.applied
+            self.duplicates += outcome.duplicates
+            self.skipped += outcome.skipped.total()
+        return self
+
+    def tally(self, event="e"):
+        return self.session.states[event].tally
+
+    def alert_bytes(self):
+        return {(alert.alert_id, alert.revision): msgspec.json.encode(alert) for alert in self.alerts}
+
+
+def play(posts, model=None, batch=1000, threshold=None):
+    return Played(Session(Catalogue([model or tiny_model()], threshold))).feed(posts, batch)
+
+
+def write_jsonl(path, posts, extra=lambda post: {}):
+    lines = (json.dumps(msgspec.to_builtins(each) | extra(each)) + "\n" for each in posts)
+    path.write_text("".join(lines))
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]

@@ -1,0 +1,67 @@
+import time
+
+import pytest
+
+from rumorwatch.cli import main
+from rumorwatch.replay.pacing import paced
+from tests.made_up import play, post, read_jsonl, stream, write_jsonl
+
+
+def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, capsys):
+    posts = [*stream(0), post("de", event="german", language="de"), post("r", "missing", event="rootless")]
+    archive = write_jsonl(
+        tmp_path / "posts.jsonl", reversed(posts), lambda each: {"label": each.event_id == "e0"}
+    )
+    archive.write_text(archive.read_text() + "not json\n")
+    files = {name: tmp_path / name for name in ("alerts", "scores", "stances")}
+    assert (
+        main(["replay", str(archive), f"--model={tiny_folder}", *(f"--{k}={v}" for k, v in files.items())])
+        == 0
+    )
+
+    expected = play(stream(0))
+    assert sorted(files["alerts"].read_bytes().splitlines()) == sorted(expected.alert_bytes().values())
+    alerts = read_jsonl(files["alerts"])
+    assert [alert["at"] for alert in alerts] == sorted(alert["at"] for alert in alerts)
+    contract = (
+        "schema alert_id revision type event_id confidence threshold at model root evidence stance_counts"
+    )
+    assert set(contract.split()) <= set(alerts[0])
+    scores = {line["event_id"]: line for line in read_jsonl(files["scores"])}
+    assert [scores.pop(event)["confidence"] for event in ("german", "rootless")] == [None, None]
+    assert {event for event, line in scores.items() if line["peak_confidence"] >= 0.6} == {
+        alert["event_id"] for alert in alerts
+    }
+    stances = [(line["event_id"], line["id"], line["stance"]) for line in read_jsonl(files["stances"])]
+    assert sorted(stances) == sorted(expected.labels)
+    assert len(stances) == len(stream(0))
+
+    shown = capsys.readouterr()
+    assert f"{len(posts)} posts in 14 events" in shown.out
+    assert "1 event unscored: no model for the language 'de'" in shown.out
+    assert "of 13 labelled non-rumours" in shown.out
+    assert f"line {len(posts) + 1}" in shown.err
+
+
+@pytest.mark.parametrize(("deadline", "posts"), [("0", 1), ("15m", 2), ("2h", 3), ("1d", 4)])
+def test_the_deadline_drops_later_posts(tmp_path, tiny_folder, deadline, posts):
+    thread = [post("root"), *(post(f"p{at}", "root", at) for at in (900, 7200, 7201))]
+    archive, scores = write_jsonl(tmp_path / "posts.jsonl", thread), tmp_path / "scores"
+    main(["replay", str(archive), f"--model={tiny_folder}", f"--deadline={deadline}", f"--scores={scores}"])
+    assert read_jsonl(scores)[0]["posts"] == posts
+
+
+def test_posts_are_released_at_a_multiple_of_their_pace(monkeypatch):
+    now = [100.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(time, "sleep", lambda seconds: now.__setitem__(0, now[0] + seconds))
+    posts = [post(f"p{n}", at=at) for n, at in enumerate([0, 0, 60, 600])]
+    assert [(now[0], len(due)) for due in paced(posts, 60)] == [(100, 2), (101, 1), (110, 1)]
+    assert list(paced(posts, None)) == [posts]
+
+
+def test_the_demo_alerts_on_some_threads_and_not_others(capsys):
+    assert main(["demo", "--speed", "1e9"]) == 0
+    shown = capsys.readouterr().out
+    assert "made-up" in shown
+    assert all(word in shown for word in ("RAISED", " alert ", " quiet ", " no model "))

@@ -1,0 +1,77 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.live import rumorwatch
+from tests.made_up import stream, write_jsonl
+
+
+@pytest.fixture
+def closed_port():
+    """Bound but not listening, so that nothing else can answer on it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, rumorwatch.cli as cli; cli.build_parser(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {"torch", "numpy", "kafka", "redis", "rich"} & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [
+        ("replay missing.jsonl", "there is no missing.jsonl; give"),
+        ("replay posts.jsonl --threshold 90", "from 0 to 1"),
+        ("replay posts.jsonl --deadline 2", "with a unit"),
+        ("replay posts.jsonl --model nowhere", "no model folder nowhere; give"),
+        ("replay posts.jsonl --model .", "cannot read model.json"),
+        ("replay posts.jsonl --alerts posts.jsonl", "must be different files"),
+        ("replay posts.jsonl --scores nowhere/scores", "a folder that exists"),
+        ("replay posts.jsonl --speed 2", "add --kafka"),
+        ("replay posts.jsonl --kafka {closed} --alerts a", "the workers do the scoring"),
+        ("replay posts.jsonl --kafka {closed}", "cannot reach Kafka at {closed}"),
+        ("train posts.jsonl --out model", "training needs 5 rumours"),
+        ("train posts.jsonl --out model --word-vectors .", "vocab.txt"),
+        ("evaluate posts.jsonl", "has no labels"),
+        ("run --kafka kafka://127.0.0.1:1", "HOST:PORT"),
+        ("run --namespace a/b", "letters, digits"),
+        ("run --alerts-topic rumorwatch.posts", "share a name"),
+        ("run --redis :hunter2@127.0.0.1", "expected a URL"),
+        ("run --redis redis://:hunter2@{closed}", "cannot reach Redis at {closed}"),
+        ("run --redis {redis} --kafka {closed} --metrics-port 0", "cannot reach Kafka at {closed}"),
+        ("event e --redis redis://nobody:hunter2@{redis_address}", "refused the login"),
+        ("alerts --kafka {kafka} --namespace nobody", "there is no topic nobody.alerts"),
+        ("", "COMMAND"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, redis_url):
+    write_jsonl(tmp_path / "posts.jsonl", stream(0))
+    names = {
+        "closed": closed_port,
+        "kafka": kafka,
+        "redis": redis_url,
+        "redis_address": redis_url.split("/")[2],
+    }
+    result = rumorwatch(*command.format(**names).split(), cwd=tmp_path)
+    assert result.returncode in (1, 2)
+    [line] = result.stderr.splitlines()
+    assert says.format(**names) in line
+    assert "hunter2" not in line
+    assert [path.name for path in tmp_path.iterdir()] == ["posts.jsonl"]
+
+
+def test_a_bad_variable_is_named_and_help_shows_no_secret():
+    environment = os.environ | {
+        "RUMORWATCH_THRESHOLD": "high",
+        "RUMORWATCH_REDIS": "redis://:hunter2@127.0.0.1",
+    }
+    assert "RUMORWATCH_THRESHOLD" in rumorwatch("run", env=environment).stderr
+    shown = rumorwatch("run", "--help", env=environment).stdout
+    assert "--redis URL" in shown
+    assert "hunter2" not in shown

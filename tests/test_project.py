@@ -1,0 +1,65 @@
+"""The package as a whole: its imports, its wheel and its docs."""
+
+import ast
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from rumorwatch.cli import main
+from rumorwatch.core.catalogue import Catalogue
+from rumorwatch.worker.metrics import Metrics
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"),
+    [
+        ("core", ("rumorwatch.worker", "rumorwatch.replay", "kafka", "redis", "socket", "time")),
+        ("worker", ("rumorwatch.replay", "sklearn")),
+    ],
+)
+def test_imports_run_one_way(package, forbidden):
+    imported = set()
+    for path in (ROOT / "rumorwatch" / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported |= {f"{prefix}{alias.name}." for alias in node.names}
+    assert imported
+    assert not [name for name in imported if name.startswith(tuple(f"{each}." for each in forbidden))]
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    assert (site / "rumorwatch/worker/lua/write.lua").is_file()
+    code = "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    assert shown.startswith(str(site))
+    assert "RAISED" in shown
+
+
+def test_the_docs_list_every_metric():
+    families = Metrics(Catalogue([])).registry.collect()
+    names = {family.name + "_total" * (family.type == "counter") for family in families}
+    documented = set(
+        re.findall(r"^\| `(rumorwatch_\w+)", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
+    )
+    assert documented == {name for name in names if name.startswith("rumorwatch_")}
+
+
+def test_the_docs_list_every_option_of_the_worker(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "--help"])
+    options = set(re.findall(r"\[(--[a-z-]+)", capsys.readouterr().out))
+    assert options
+    assert options <= set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/operations.md").read_text()))

@@ -1,0 +1,106 @@
+"""One contract for both stores, then what only Redis does."""
+
+import pytest
+import redis
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.store import Change, Conflict, MemoryStore
+from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis_store import Advance, OffsetMoved, RedisStore, batch_name
+from tests.live import wait_until
+from tests.services import redis_server
+
+
+@pytest.fixture
+def redis_store(redis_url, namespace):
+    return RedisStore.connect(redis_url, namespace)
+
+
+@pytest.fixture(params=["memory", "redis"])
+def store(request):
+    return MemoryStore() if request.param == "memory" else request.getfixturevalue("redis_store")
+
+
+def test_an_unknown_event_is_empty(store):
+    assert store.read({"e": ["a", "b"], "f": []}) == [(0, None, [None, None]), (0, None, [])]
+    assert store.read_all_posts(["e"]) == [{}]
+
+
+def test_writes_add_up(store):
+    store.write([Change("e", 0, b"one", {"a": b"\0\xff", "b": b"B"}), Change("f", 0, b"other", {})])
+    store.write([Change("e", 1, b"two", {"b": b"new", "c": b"C"})])
+    assert store.read({"f": ["a"], "e": ["c", "x", "a"]}) == [
+        (1, b"other", [None]),
+        (2, b"two", [b"C", None, b"\0\xff"]),
+    ]
+    assert store.read_all_posts(["e", "f"]) == [{"a": b"\0\xff", "b": b"new", "c": b"C"}, {}]
+
+
+def test_one_stale_change_stops_the_whole_write(store):
+    store.write([Change("e", 0, b"one", {})])
+    with pytest.raises(Conflict):
+        store.write([Change("f", 0, b"new", {"a": b"A"}), Change("e", 0, b"stale", {})])
+    assert store.read({"e": [], "f": ["a"]}) == [(1, b"one", []), (0, None, [None])]
+
+
+def test_ids_are_only_text(store):
+    ids = ["{a}:b", "}", "*", "state", "\xffstate", "\xffrevision", "a b\r\n", "真😀", "007", "7"]
+    store.write([Change(id_, 0, id_.encode(), {each: each.encode() for each in ids}) for id_ in ids])
+    assert store.read(dict.fromkeys(ids, ids)) == [
+        (1, id_.encode(), [each.encode() for each in ids]) for id_ in ids
+    ]
+    assert list(map(len, store.read_all_posts(ids))) == [len(ids)] * len(ids)
+
+
+@pytest.mark.parametrize("size", [2000, 2001, 4000, 4001, 25_000])
+def test_an_event_may_be_larger_than_a_script_can_unpack(store, size):
+    posts = {f"p{n}": b"%d" % n for n in range(size)}
+    store.write([Change("e", 0, b"s", posts), Change("f", 0, b"t", {"a": b"A"})])
+    assert store.read({"e": list(posts), "f": ["a"]}) == [(1, b"s", list(posts.values())), (1, b"t", [b"A"])]
+    assert store.read_all_posts(["e"]) == [posts]
+
+
+def test_a_stale_worker_writes_nothing(redis_store):
+    redis_store.write([Change("e", 0, b"new owner", {})], [Advance("t:0", None, 10)])
+    with pytest.raises(OffsetMoved):
+        redis_store.write(
+            [Change("f", 0, b"stale", {})],
+            [Advance("t:1", None, 3), Advance("t:0", None, 7)],
+            [Output("a", None, b"v")],
+        )
+    assert redis_store.offsets(["t:0", "t:1"]) == {"t:0": 10, "t:1": None}
+    assert redis_store.read({"f": []}) == [(0, None, [])]
+    assert redis_store.unpublished(["t:0", "t:1"]) == {}
+
+
+def test_output_waits_for_any_owner_of_its_partitions_until_acknowledged(redis_store):
+    advances, outputs = (
+        [Advance("t:1", None, 2**60 + 1), Advance("t:2", None, 5)],
+        [Output("a", b"k", b"\xff")],
+    )
+    redis_store.write([], advances, outputs)
+    assert redis_store.offsets(["t:1"]) == {"t:1": 2**60 + 1}
+    assert redis_store.unpublished(["t:2"]) == {batch_name(advances): outputs}
+    assert redis_store.unpublished(["t:0", "t:11"]) == {}
+    redis_store.acknowledge(batch_name(advances))
+    assert redis_store.unpublished(["t:2"]) == {}
+
+
+def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
+    store = RedisStore.connect(redis_url, namespace, ttl_s=0.2)
+    store.write([Change("e", 0, b"s", {"a": b"A"})], [Advance("t:0", None, 1)])
+    wait_until(lambda: store.read({"e": ["a"]}) == [(0, None, [None])], "the event expires", timeout_s=10)
+    assert store.offsets(["t:0"]) == {"t:0": 1}
+
+
+def test_state_of_a_later_format_is_refused(redis_url, namespace):
+    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 2)
+    with pytest.raises(UserError, match="format 2; upgrade"):
+        RedisStore.connect(redis_url, namespace)
+
+
+def test_a_redis_that_evicts_is_refused(redis_store):
+    redis_store.refuse_eviction()
+    settings = {"maxmemory": "64mb", "maxmemory-policy": "volatile-lru"}
+    with redis_server(settings) as server, pytest.raises(UserError, match="noeviction"):
+        RedisStore.connect(server.url, "n").refuse_eviction()
