@@ -21,9 +21,11 @@ from rumorwatch.replay.measures import (
 from rumorwatch.replay.seen import fingerprint, seen_by
 from rumorwatch.worker.display import counted, inert, make_console
 
+_LEAST_UNSEEN_SHARE = 0.02  # fewer are stragglers, not a sample of the archive
 _ALERT_LINES = {
     "recall": "  rumours that raised an alert: {:.1%}",
     "false_alarm_rate": "  non-rumours that raised one: {:.1%}",
+    "small_talk_alarm_rate": "  lone posts of small talk that raised one: {:.1%}",
     "median_minutes_to_alert": "  median time from a rumour's root to its alert: {:.1f} min",
 }
 
@@ -38,7 +40,7 @@ def evaluate(args: Namespace) -> None:
     events, split = _unseen(labelled, seen)
     if not events:
         raise UserError(
-            f"the model was trained on every labelled claim in {args.path}, so no score would be honest; "
+            f"the model was trained on nearly all labelled claims in {args.path}, so no score is honest; "
             "see `validation` in its model.json, or train with --hold-out 0.2"
         )
 
@@ -73,6 +75,8 @@ def _unseen(events: list[Event], seen: set[str]) -> tuple[list[Event], str]:
     claims = claim_groups([event.posts[0].text for event in events]).tolist()
     trained_claims = {claim for claim, was_seen in zip(claims, trained, strict=True) if was_seen}
     unseen = [event for event, claim in zip(events, claims, strict=True) if claim not in trained_claims]
+    if len(unseen) < _LEAST_UNSEEN_SHARE * len(events):
+        unseen = []
     return unseen, "only the claims that training never saw"
 
 

@@ -14,7 +14,7 @@ from rumorwatch.core.policy import to_confidence
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.measures import Result
 from rumorwatch.replay.training.corpus import build_corpus
-from rumorwatch.replay.training.trainer import choose_threshold
+from rumorwatch.replay.training.validation import choose_threshold
 from tests.made_up import play, post, write_jsonl
 
 REPLIES = {
@@ -121,7 +121,7 @@ def test_evaluating_only_on_training_events_is_refused(trained, tmp_path, capsys
     assert (
         main(["evaluate", write_events(tmp_path / "seen.jsonl", seen), f"--model={trained[0] / 'ours'}"]) == 1
     )
-    assert "trained on every labelled claim" in capsys.readouterr().err
+    assert "trained on nearly all labelled claims" in capsys.readouterr().err
 
 
 def test_near_copies_stay_on_one_side_and_in_one_fold():

@@ -10,8 +10,8 @@ from torch import Tensor
 from rumorwatch.core.aim import Aim
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.features import PROFILE_FEATURES
+from rumorwatch.replay.training.chatter import weights_with_chatter
 from rumorwatch.replay.training.examples import Example, frame_examples, ignore_unseen_features
-from rumorwatch.replay.training.probes import balancing_weights
 
 # Each event is judged on its root alone, at each of these ages, and at its end.
 _PREFIX_AGES_H = (1 / 60, 5 / 60, 0.25, 1, 2, 6, 24)
@@ -50,7 +50,13 @@ def cut_prefixes(examples: Sequence[Example]) -> list[Prefixes]:
     return cut
 
 
-def train_detector(events: Sequence[Prefixes], independent_cases: int, shape: Architecture, seed: int) -> Aim:
+def train_detector(
+    events: Sequence[Prefixes],
+    chatter: Sequence[Prefixes],
+    independent_cases: int,
+    shape: Architecture,
+    seed: int,
+) -> Aim:
     torch.manual_seed(seed)
     aim = Aim(events[0].vectors.shape[1], shape.aim_hidden, shape.aim_hours)
     seen = torch.stack([event.vectors.any(dim=0) for event in events]).any(dim=0)
@@ -58,16 +64,15 @@ def train_detector(events: Sequence[Prefixes], independent_cases: int, shape: Ar
     for output in (aim.post_output, aim.root_output):
         torch.nn.init.zeros_(output.weight)
 
-    # Every event is shown without its author's profile, and again with it if there is one. So the model
-    # works on feeds that have none, and a missing profile says nothing about the label.
-    views = [(event, False) for event in events]
-    views += [(event, True) for event in events if event.vectors[0, _PROFILE].any()]
-
+    labelled = _views(events)
+    views = labelled + _views(chatter)
     optimizer = torch.optim.Adam(aim.parameters(), _LEARNING_RATE)
     weights = [parameter for parameter in aim.parameters() if parameter.dim() == 2]
     # Both labels are drawn alike, so a confidence does not depend on how the archive was sampled.
-    odds = balancing_weights(np.array([event.is_rumour for event, _ in views]))
-    steps = min(_STEPS, _MAX_EPOCHS * len(views) // _BATCH_EVENTS + _MIN_STEPS)
+    odds = weights_with_chatter(
+        np.array([event.is_rumour for event, _ in labelled]), len(views) - len(labelled)
+    )
+    steps = min(_STEPS, _MAX_EPOCHS * len(labelled) // _BATCH_EVENTS + _MIN_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, steps)
     for draws in np.random.default_rng(seed).choice(len(views), (steps, _BATCH_EVENTS), p=odds / odds.sum()):
         batch = [views[draw] for draw in draws]
@@ -81,8 +86,17 @@ def train_detector(events: Sequence[Prefixes], independent_cases: int, shape: Ar
         loss.backward()
         optimizer.step()
         schedule.step()
-    _centre(aim, views[:: 1 + len(views) // 2000])
+    _centre(aim, labelled[:: 1 + len(labelled) // 2000])
     return aim
+
+
+def _views(events: Sequence[Prefixes]) -> list[tuple[Prefixes, bool]]:
+    """Every event without its author's profile, and again with it if there is one.
+
+    So the model works on feeds that have none, and a missing profile says nothing about the label.
+    """
+    with_profile = [(event, True) for event in events if event.vectors[0, _PROFILE].any()]
+    return [(event, False) for event in events] + with_profile
 
 
 def _pool(aim: Aim, batch: Sequence[tuple[Prefixes, bool]]) -> tuple[Tensor, Tensor]:

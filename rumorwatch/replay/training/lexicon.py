@@ -18,6 +18,7 @@ from rumorwatch.core.ngrams import BUCKETS, hash_ngrams
 from rumorwatch.core.posts import STANCES
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.progress import with_progress
+from rumorwatch.replay.training.chatter import Chatter, weights_with_chatter
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.probes import Probe, Samples, balancing_weights
 from rumorwatch.replay.training.word_vectors import WordVectors
@@ -28,7 +29,7 @@ _SINGLE_REPLIES = 80  # of one event, for the probes that judge a reply by itsel
 
 
 def learn_encoders(
-    corpus: Corpus, word_vectors: WordVectors | None, seed: int
+    corpus: Corpus, chatter: Chatter, word_vectors: WordVectors | None, seed: int
 ) -> tuple[NgramEncoder, list[NgramEncoder]]:
     """The encoder that saw every label, and for each fold one that saw none of that fold's."""
     texts = [_distinct_texts(event) for event in corpus.events]
@@ -36,6 +37,7 @@ def learn_encoders(
     basis = _basis(vocabulary, word_vectors) if word_vectors else None
     matrix = _tf_idf(vocabulary, [text for own in texts for text in own])
     probes = _rumour_probes(corpus, matrix, np.array([len(own) for own in texts]), basis)
+    probes += _chatter_probes(probes[0].samples, chatter, vocabulary)
     probes += _stance_probes(corpus, vocabulary, basis)
 
     tables = [
@@ -83,7 +85,10 @@ def _tf_idf(vocabulary: Vocabulary, texts: list[str]) -> sparse.csr_matrix:
 def _rumour_probes(
     corpus: Corpus, matrix: sparse.csr_matrix, counts: NDArray[np.int64], basis: sparse.csr_matrix | None
 ) -> list[Probe]:
-    """Rumour or not: from the root, from the mean of the replies, from both, and from a single reply."""
+    """Rumour or not: from the root, from the mean of the replies, from both, and from a single reply.
+
+    The first probe has the roots as its samples.
+    """
     labelled = np.flatnonzero([event.is_rumour is not None for event in corpus.events])
     positive = np.array([bool(event.is_rumour) for event in corpus.events])
     weights = np.zeros(len(positive))
@@ -115,6 +120,19 @@ def _rumour_probes(
     if basis is not None:
         probes += [Probe(roots, strength=0.2, basis=basis), Probe(replies, strength=3, basis=basis)]
     return probes
+
+
+def _chatter_probes(roots: Samples, chatter: Chatter, vocabulary: Vocabulary) -> list[Probe]:
+    """Rumour or not from the root, where small talk is among the alternatives."""
+    if not chatter.events:
+        return []
+    samples = Samples(
+        sparse.vstack([roots.matrix, _tf_idf(vocabulary, [event.posts[0].text for event in chatter.events])]),
+        np.r_[roots.positive, np.zeros(len(chatter.events), bool)],
+        np.r_[roots.folds, chatter.folds],
+        weights_with_chatter(roots.positive, len(chatter.events)),
+    )
+    return [Probe(samples, strength=10), Probe(samples, strength=3, contrast=True)]
 
 
 def _stance_probes(corpus: Corpus, vocabulary: Vocabulary, basis: sparse.csr_matrix | None) -> list[Probe]:

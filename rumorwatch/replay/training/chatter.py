@@ -1,0 +1,47 @@
+"""Small talk as non-rumours, which the labelled archives lack and a live stream is full of.
+
+Their non-rumours are mostly news from large accounts. Trained on those alone, a model takes any casual
+post from a small account for a rumour. So replies to non-rumours are also shown as threads of their own.
+"""
+
+import random
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from rumorwatch.replay.archive import Event
+from rumorwatch.replay.training.corpus import Corpus
+from rumorwatch.replay.training.probes import Floats, balancing_weights
+
+_WEIGHT = 0.25  # of all small talk together, against all labelled non-rumours
+_PER_EVENT = 3
+
+
+class Chatter(NamedTuple):
+    events: list[Event]  # each a lone post
+    folds: NDArray[np.int64]  # of the threads that they came from
+
+
+def make_chatter(corpus: Corpus, seed: int) -> Chatter:
+    rng = random.Random(seed)
+    rumour_roots = [event.posts[0] for event in corpus.events if event.is_rumour]
+    events: list[Event] = []
+    folds = []
+    for event, fold in zip(corpus.events, corpus.folds, strict=True):
+        if event.is_rumour is False:
+            texts = list(dict.fromkeys(post.text for post in event.posts[1:] if post.text))
+            for text in rng.sample(texts, min(_PER_EVENT, len(texts))):
+                name = f"chatter {len(events)}"
+                # With the profile of a rumour's author, so that such a profile is not enough for an alert.
+                post = replace(rng.choice(rumour_roots), id=name, event_id=name, text=text)
+                events.append(Event(name, [post], is_rumour=False))
+                folds.append(fold)
+    return Chatter(events, np.array(folds, np.int64))
+
+
+def weights_with_chatter(is_rumour: NDArray[np.bool_], chatter: int) -> Floats:
+    """Sample weights for labelled events, followed by those for that many posts of small talk."""
+    each = _WEIGHT * len(is_rumour) / 2 / max(chatter, 1)
+    return np.concatenate([balancing_weights(is_rumour), np.full(chatter, each)])
