@@ -86,10 +86,8 @@ def main() -> None:
 
         print(f"posts                        {total:10,}")
         print(f"posts a second               {timed / wall_s:10,.0f}")
-        print(
-            f"posts per worker CPU-second  {timed / cpu_s:10,.0f}  ({timed / cpu_s / limit:.2f}x decoding only)"
-        )
-        print(f"  decoding only              {limit:10,.0f}")
+        print(f"posts per worker CPU-second  {timed / cpu_s:10,.0f}")
+        print(f"  decoding only              {limit:10,.0f}  (ratio {timed / cpu_s / limit:.2f})")
         print(f"Redis CPU, per worker CPU    {redis_cpu_s / cpu_s:10.2f}")
         print(f"Redis bytes a post           {client.info('memory')['used_memory'] / total:10,.0f}")
         print(f"worker resident MB, peak     {max(resident) / 1e6:10,.0f}")

@@ -67,7 +67,7 @@ def _mix(state: int, value: int) -> int:
     return (state * 0x2F0B4C47 + value + 1) % 0xFFFFFFFB
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _starts_link(chars: NDArray[np.int32], at: int, end: int) -> bool:
     """Whether "http:" or "https:" stands at `at`."""
     if at + 6 > end or chars[at] != 0x68 or chars[at + 1] != 0x74 or chars[at + 2] != 0x74:
@@ -75,7 +75,7 @@ def _starts_link(chars: NDArray[np.int32], at: int, end: int) -> bool:
     return bool(chars[at + 3] == 0x70 and chars[at + 4 + (chars[at + 4] == 0x73)] == 0x3A)
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _next_token(chars: NDArray[np.int32], at: int, end: int) -> tuple[int, int, int, bool]:
     """The token at `at`, where it stops, its stem (0 if none) and whether it is a word in capitals."""
     first = _fold(chars[at])
@@ -112,7 +112,7 @@ def _next_token(chars: NDArray[np.int32], at: int, end: int) -> tuple[int, int, 
     return word, stop, stem, capitals and letters > 2
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
 def _add(gram: int, text: int, seen: NDArray[np.int64], buckets: NDArray[np.int32], count: int) -> int:
     """Append the n-gram's bucket unless this text has it already. Returns the new count."""
     bucket = (gram * 0x5BD1E995 >> 20) & (BUCKETS - 1)

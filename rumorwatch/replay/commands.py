@@ -1,5 +1,6 @@
 """The subcommands that work on archives. Each imports its work only when it runs."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -88,6 +89,8 @@ def _replay(args: Namespace) -> None:
         from rumorwatch.replay.feeder import feed_topic
         from rumorwatch.replay.loading import load_archive
 
+        if args.model != "auto" or args.threshold is not None:
+            print("rumorwatch: the workers use their own --model and --threshold", file=sys.stderr)
         topic = options.topics_of(args).posts
         feed_topic(lambda: load_archive(args.path).stream(args.deadline), args.kafka, topic, args.speed)
 

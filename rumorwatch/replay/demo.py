@@ -6,6 +6,7 @@ from rumorwatch.core.posts import Post
 from rumorwatch.replay.pacing import paced
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.worker.display import counted, describe_alert, inert, make_console, percent
+from rumorwatch.worker.lookup import describe_event, look_up
 
 STREAM_FILE = Path(__file__).with_name("demo.jsonl")
 _SHOW_S = 2.0
@@ -33,6 +34,11 @@ def show_demo(speed: float | None) -> None:
         for outcome in session.feed(due):
             for alert in outcome.alerts:
                 console.print(describe_alert(alert))
+
+    console.print("Once all replies are in:\n", style="bold")
+    for event_id in roots:
+        if session.states[event_id].alert.active:
+            console.print(describe_event(look_up(session.store, event_id)))
 
     console.print("Where each thread ended:", style="bold")
     for event_id, root in roots.items():

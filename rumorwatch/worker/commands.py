@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
+from rumorwatch.core.errors import UserError
 from rumorwatch.worker import options
 from rumorwatch.worker.options import Topics, add_option, number
 
@@ -74,12 +75,16 @@ def _alerts(args: Namespace) -> None:
 
 def _event(args: Namespace) -> None:
     import msgspec
+    from redis import RedisError
 
     from rumorwatch.worker.display import make_console
     from rumorwatch.worker.lookup import describe_event, look_up
     from rumorwatch.worker.redis_store import RedisStore
 
-    report = look_up(RedisStore.connect(args.redis, args.namespace), args.event_id)
+    try:
+        report = look_up(RedisStore.connect(args.redis, args.namespace), args.event_id)
+    except RedisError as error:
+        raise UserError(f"Redis failed the request ({error}); check its log, and the user's rights") from None
     if args.json:
         print(msgspec.json.encode(report).decode())
     else:

@@ -62,9 +62,8 @@ def describe_event(report: EventReport) -> Text:
     posts = counted(report.posts, "post")
     text = Text(f"Event {inert(report.event_id)} ({posts}{language}): {_MEANINGS[report.status]}.")
     if why := report.explanation:
-        text.append(
-            f"\nConfidence {percent(why.confidence)}, at most {percent(report.peak_confidence or 0)}, by {why.model}.\n"
-        )
+        peak = percent(report.peak_confidence or 0)
+        text.append(f"\nConfidence {percent(why.confidence)}, at its highest {peak}, by {why.model}.\n")
         text.append(f"Log-odds {why.log_odds:+.2f} = bias {why.bias:+.2f}, ")
         text.append(f"the other posts {why.other_share:+.2f}, and these:\n")
         text.append(describe_evidence(why))

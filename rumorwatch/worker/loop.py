@@ -129,12 +129,12 @@ class Worker:
     def _resume(self) -> None:
         """Finish what the partitions' last owner left undone, and go on from where it stopped."""
         partitions = self.source.partitions
-        self.store.mark_format()
         # Offsets first: a batch stored after this read fails our next write, which brings us back here.
         offsets = self.store.offsets(partitions)
         for name, outputs in self.store.unpublished(partitions).items():
             log.info("publishing stored output", extra={"batch": name, "records": len(outputs)})
             self._publish(name, outputs)
+        self.store.mark_format()  # after publishing, which a full Redis still allows
         self.source.resume_at(offsets)
 
     def _keep_house(self) -> None:

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+import hiredis
 import msgspec
 import redis
 from redis.backoff import NoBackoff
@@ -39,6 +40,14 @@ class Advance(NamedTuple):
     next: int
 
 
+class _Packer:
+    """redis-py checks each argument in Python before hiredis packs it, which costs more than the packing."""
+
+    def pack(self, command: str, *args: str | int | bytes) -> list[bytes]:
+        words: Any = (*command.split(), *args)
+        return [hiredis.pack_command(words)]
+
+
 def batch_name(advances: Sequence[Advance]) -> str:
     return " ".join(f"{advance.partition}@{advance.next}" for advance in advances)
 
@@ -66,7 +75,11 @@ class RedisStore:
         try:
             # No hidden retries: after a failure the loop must first look at what reached Redis.
             client = redis.Redis.from_url(
-                url, socket_connect_timeout=5, socket_timeout=30, retry=Retry(NoBackoff(), 0)
+                url,
+                socket_connect_timeout=5,
+                socket_timeout=30,
+                retry=Retry(NoBackoff(), 0),
+                command_packer=_Packer(),
             )
             store = cls(client, namespace, ttl_s)
             found = store._redis.get(store._format_key)

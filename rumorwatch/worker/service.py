@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def run_worker(args: Namespace) -> None:
     # Until the loop runs nothing needs finishing, and process 1 of a container ignores an unhandled signal.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     topics = topics_of(args)
     if args.state_ttl < 1:
         raise UserError("--state-ttl would drop state at once; give at least 1s")

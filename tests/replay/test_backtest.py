@@ -64,4 +64,4 @@ def test_the_demo_alerts_on_some_threads_and_not_others(capsys):
     assert main(["demo", "--speed", "1e9"]) == 0
     shown = capsys.readouterr().out
     assert "made-up" in shown
-    assert all(word in shown for word in ("RAISED", " alert ", " quiet ", " no model "))
+    assert all(word in shown for word in ("RAISED", "replies: ", " alert ", " quiet ", " no model "))

@@ -1,0 +1,55 @@
+"""What a release stored still opens, and means what it meant. Never regenerate the files in formats/."""
+
+import json
+from pathlib import Path
+
+import pytest
+import redis
+
+from rumorwatch.core.catalogue import open_catalogue
+from rumorwatch.core.engine import apply_batch
+from rumorwatch.core.posts import decode_post
+from rumorwatch.core.state import unpack_post
+from rumorwatch.worker.lookup import look_up
+from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis_store import RedisStore
+from tests.made_up import play
+
+FORMATS = Path(__file__).with_name("formats")
+POSTS = [decode_post(line) for line in (FORMATS / "posts.jsonl").read_bytes().splitlines()]
+EXPECTED = json.loads((FORMATS / "expected.json").read_text())
+
+
+def test_model_format_1():
+    played = play(POSTS, open_catalogue(str(FORMATS / "model-1")).detectors[0].model)
+    assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+    assert [stance for _, _, stance in played.labels] == EXPECTED["stances"]
+
+
+def test_state_format_1(redis_url):
+    """state-1.json is a dump of Redis after all but the last two posts, its bytes written as Latin-1."""
+    client = redis.Redis.from_url(redis_url)
+    for key, value in json.loads((FORMATS / "state-1.json").read_text()).items():
+        if isinstance(value, str):
+            client.set(key, value)
+        else:
+            client.hset(key, mapping={k.encode("latin-1"): v.encode("latin-1") for k, v in value.items()})
+
+    store = RedisStore.connect(redis_url, "released")
+    assert store.offsets(["released.posts:0"]) == {"released.posts:0": len(POSTS) - 2}
+    assert list(store.unpublished(["released.posts:0"]).values()) == [
+        [Output("released.alerts", b"e", b"{}")]
+    ]
+    stored = {id_: unpack_post("e", id_, packed)[0] for id_, packed in store.read_all_posts(["e"])[0].items()}
+    assert stored == {each.id: each for each in POSTS[:-2]}
+
+    outcome = apply_batch(POSTS, store, open_catalogue(str(FORMATS / "model-1"), threshold=0))
+    store.write(outcome.changes)
+    assert (outcome.applied, outcome.duplicates) == (2, len(POSTS) - 2)
+    assert [label.stance for label in outcome.labels["e"]] == EXPECTED["stances"][-2:]
+    assert "raised" not in [alert.type for alert in outcome.alerts]
+    report = look_up(store, "e")
+    assert (report.status, report.explanation.log_odds) == (
+        "alerted",
+        pytest.approx(EXPECTED["log_odds"], abs=1e-4),
+    )
