@@ -62,10 +62,13 @@ class Source:
             max_poll_records=batch_size,
             fetch_max_bytes=16 * 2**20,
             fetch_max_wait_ms=_POLL_MS,
+            # A session leaves idle partitions out of its replies, so their lag would stay unknown.
+            enable_incremental_fetch_sessions=False,
             session_timeout_ms=10_000,
             heartbeat_interval_ms=1000,
             metadata_max_age_ms=10_000,  # how soon added partitions are noticed
         )
+        self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
         finish_joins_within_poll(self._consumer, keep_waiting)
         self.offsets: dict[str, int | None] | None = None  # as stored in Redis; None when out of step
         self._consumer.subscribe([topic], listener=_OnAssigned(self.lose_place))
