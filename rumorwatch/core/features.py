@@ -11,8 +11,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.ngrams import MAX_CHARS
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Post, readable_text
 from rumorwatch.core.state import Root, Tally
 
 # A post's vector is its encoded text followed by these.
@@ -103,7 +102,7 @@ def _thread_features(runs: Sequence[Run], posts: Sequence[Post], age_s: NDArray[
         for post in own:
             is_root = post.id == root_id
             flags += (is_root, post.parent_id == root_id, post.author_id == root_author and not is_root)
-    lengths = np.minimum([len(post.text) for post in posts], MAX_CHARS)
+    lengths = np.array([len(readable_text(post.text)) for post in posts])
     return np.column_stack([_flags(flags).reshape(-1, 3), lengths == 0, _scaled(lengths), _scaled(age_s)])
 
 

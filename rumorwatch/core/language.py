@@ -4,7 +4,7 @@ import re
 
 import pycld2
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Post, readable_text
 
 UNDETERMINED = "und"
 
@@ -16,7 +16,6 @@ _HAN = re.compile("[\u3400-\u9fff]+")
 _KANA_OR_HANGUL = re.compile("[\u3041-\u3096\u30a1-\u30fa\uac00-\ud7a3]")
 _LINK_OR_NAME = re.compile(r"https?:\S+|[@#]\w+")
 _WORD = re.compile(r"[^\W\d_]+")
-_READ_CHARS = 500
 
 
 def language_of(post: Post) -> str:
@@ -26,7 +25,7 @@ def language_of(post: Post) -> str:
         # Platforms use three-letter codes such as "und" and "qme" to say that they could not tell.
         if len(declared) == 2:
             return declared
-    text = post.text[:_READ_CHARS]
+    text = readable_text(post.text)
     # Two quick tests settle most posts at a tenth of the detector's cost.
     if not text.isascii():
         han = sum(map(len, _HAN.findall(text)))

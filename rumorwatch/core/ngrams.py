@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.posts import readable_text
+
 BUCKETS = 1 << 22
-MAX_CHARS = 1000  # of one text; the rest is not read
 
 _STEM_CHARS = 4
 _GRAMS_PER_CHAR = 2  # at most: a one-character token and its pair with the token before
@@ -34,7 +35,7 @@ def hash_ngrams(texts: Sequence[str]) -> Ngrams:
 
     Links, mentions and numbers each become one stand-in token, so no name, id or date is a feature.
     """
-    clipped = [text[:MAX_CHARS] for text in texts]
+    clipped = list(map(readable_text, texts))
     ends = np.cumsum(np.fromiter(map(len, clipped), np.int64, len(clipped)))
     chars = np.frombuffer("".join(clipped).encode("utf-32-le", "surrogatepass"), np.int32)
     return Ngrams(*_hash_batch(chars, ends))

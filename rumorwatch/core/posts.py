@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
+from unicodedata import normalize
 
 import msgspec
 from msgspec import Meta
@@ -13,6 +14,7 @@ STANCES: tuple[Stance, ...] = get_args(Stance)
 
 MAX_RECORD_BYTES = 512 * 1024
 MAX_ID_CHARS = 256
+MAX_READ_CHARS = 1000
 MAX_LISTED_AUTHORS = 5000
 # The start of the year 3000. An epoch in milliseconds lands beyond it and is refused, not misread.
 MAX_EPOCH_S = 32_503_680_000
@@ -107,6 +109,11 @@ def decode_post(value: bytes | None) -> Post:
     if post.parent_id == post.id:
         raise BadPost("invalid_field", "`parent_id` equals `id`; a root has no `parent_id`")
     return post
+
+
+def readable_text(text: str) -> str:
+    """What the models read of a text: its start, without padding, and with accents spelt one way."""
+    return normalize("NFC", text.strip()[:MAX_READ_CHARS])[:MAX_READ_CHARS]
 
 
 def rfc3339(epoch_s: float) -> str:

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from rumorwatch.core.ngrams import MAX_CHARS
+from rumorwatch.core.posts import readable_text
 
 NEAR_COPY_COSINE = 0.4
 _BLOCK_ROWS = 512
@@ -16,7 +16,7 @@ _BLOCK_ROWS = 512
 
 def claim_groups(root_texts: Sequence[str]) -> NDArray[np.int64]:
     """A group number for each text: connected by the cosine of their character 2- and 3-gram TF-IDF."""
-    texts = [text[:MAX_CHARS].ljust(2, "_") for text in root_texts]  # padded to have an n-gram
+    texts = [readable_text(text).ljust(2, "_") for text in root_texts]  # padded to have an n-gram
     vectors = TfidfVectorizer(analyzer="char", ngram_range=(2, 3), dtype=np.float32).fit_transform(texts)
     transposed = vectors.T.tocsr()
     links = sparse.vstack(

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rumorwatch.core.ngrams import MAX_CHARS, hash_ngrams
+from rumorwatch.core.ngrams import hash_ngrams
+from rumorwatch.core.posts import MAX_READ_CHARS
 from tests.made_up import WORDS, tiny_model
 
 ENCODER = tiny_model().encoder
@@ -28,7 +29,7 @@ def grams(text):
         ("Don\u2019t", "dont"),
         ("真的吗？", "真 的 吗?"),
         ("", " \n\u200b"),
-        ("a" * MAX_CHARS, "a" * MAX_CHARS + " and the rest"),
+        ("a" * MAX_READ_CHARS, "a" * MAX_READ_CHARS + " and the rest"),
     ],
 )
 def test_texts_that_mean_the_same_have_the_same_ngrams(one, other):
@@ -65,9 +66,9 @@ def test_a_vector_does_not_depend_on_the_rest_of_the_batch(texts):
 
 
 def test_the_densest_text_fits_its_buffer():
-    text = "".join(chr(0x4E00 + index) for index in range(MAX_CHARS))
+    text = "".join(chr(0x4E00 + index) for index in range(MAX_READ_CHARS))
     ngrams = hash_ngrams([text, text])
-    assert all(1990 < stop - start <= 2 * MAX_CHARS + 1 for start, stop in pairwise(ngrams.offsets))
+    assert all(1990 < stop - start <= 2 * MAX_READ_CHARS + 1 for start, stop in pairwise(ngrams.offsets))
 
 
 def test_another_process_finds_the_same_ngrams():

@@ -166,3 +166,8 @@ def test_a_long_chain_leaves_a_state_of_fixed_size():
 def test_replies_that_name_each_other_as_parent_are_still_labelled():
     played = play([post("root"), post("a", "b", 1), post("b", "a", 2), post("c", "missing", 3)])
     assert [post_id for _, post_id, _ in played.labels] == ["root", "a", "b", "c"]
+
+
+def test_padding_and_the_spelling_of_accents_change_no_score():
+    clean, padded = "the caf\u00e9 and the ferry", "  the cafe\u0301 and the ferry\r\n"
+    assert play([post("p", text=padded)]).tally() == play([post("p", text=clean)]).tally()
