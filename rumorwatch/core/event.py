@@ -79,7 +79,7 @@ class OpenEvent:
 
     def needs_history(self, catalogue: Catalogue) -> bool:
         """Whether `runs` will score stored posts again. If so, `known` must first be given all of them."""
-        if not (self.revision and self.incoming):
+        if not self.revision:
             return False
         return self._model_changed(catalogue) or any(
             post.parent_id is None and self._becomes_root(post) for post in self.incoming
@@ -88,8 +88,10 @@ class OpenEvent:
     def runs(self, catalogue: Catalogue) -> Iterator[Run]:
         """Each run must be folded before the next is taken."""
         state = self.state
-        if self.incoming and self._model_changed(catalogue):
+        if self._model_changed(catalogue):
             yield from self._rescore(catalogue)
+        elif detector := self._detector_in(catalogue):
+            self.detector = detector
         start = 0
         for at, post in enumerate(self.incoming):
             if post.parent_id is None and self._becomes_root(post):
@@ -104,7 +106,7 @@ class OpenEvent:
                     self.unscored += state.tally is None
                     start = at + 1
                 else:
-                    self._start_tally(state.root, catalogue)
+                    self._start_tally(catalogue)
                     start = at
         yield from self._extend(self.incoming[start:])
 
@@ -143,15 +145,15 @@ class OpenEvent:
         return root is None or (parentless.created_at < root.created_at and self.state.roots_seen < MAX_ROOTS)
 
     def _model_changed(self, catalogue: Catalogue) -> bool:
-        root, tally = self.state.root, self.state.tally
-        if detector := root and catalogue.by_language.get(root.language):
-            self.detector = detector
-            return tally is None or tally.model != detector.model.version
-        return tally is not None
+        tally, detector = self.state.tally, self._detector_in(catalogue)
+        return (tally.model if tally else None) != (detector.model.version if detector else None)
 
-    def _start_tally(self, root: Root, catalogue: Catalogue) -> None:
+    def _detector_in(self, catalogue: Catalogue) -> Detector | None:
+        return catalogue.by_language.get(self.state.root.language) if self.state.root else None
+
+    def _start_tally(self, catalogue: Catalogue) -> None:
         self.state.tally = None
-        if detector := catalogue.by_language.get(root.language):
+        if detector := self._detector_in(catalogue):
             self.detector, model = detector, detector.model
             stance_counts = [0] * len(STANCES) if model.stance else []
             self.state.tally = Tally(model.version, model.bias, stance_counts=stance_counts)
@@ -172,7 +174,7 @@ class OpenEvent:
         """Score every stored post afresh: the root first, then by time."""
         root, was_scored = self.state.root, self.state.tally is not None
         assert root
-        self._start_tally(root, catalogue)
+        self._start_tally(catalogue)
         if self.state.tally is None:
             return iter(())
         posts = []
