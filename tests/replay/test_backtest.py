@@ -1,9 +1,13 @@
 import time
+from operator import attrgetter
 
 import pytest
 
 from rumorwatch.cli import main
+from rumorwatch.core.posts import decode_post
+from rumorwatch.replay.demo import demo_posts
 from rumorwatch.replay.pacing import paced
+from tests.live import consume
 from tests.made_up import play, post, read_jsonl, stream, write_jsonl
 
 
@@ -65,3 +69,10 @@ def test_the_demo_alerts_on_some_threads_and_not_others(capsys):
     shown = capsys.readouterr().out
     assert "made-up" in shown
     assert all(word in shown for word in ("RAISED", "replies: ", " alert ", " quiet ", " no model "))
+
+
+def test_the_demo_feeds_a_topic_in_each_events_order(kafka, namespace):
+    assert main(["demo", "--kafka", kafka, "--namespace", namespace, "--speed", "10000"]) == 0
+    fed = map(decode_post, consume(kafka, f"{namespace}.posts"))
+    by_event = attrgetter("event_id")
+    assert sorted(fed, key=by_event) == sorted(demo_posts(), key=by_event)
