@@ -12,11 +12,12 @@ from rumorwatch.core.aim import Aim
 from rumorwatch.core.card import Architecture, Card
 from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
-from rumorwatch.core.features import EXTRA_FEATURES
+from rumorwatch.core.features import EXTRA_FEATURES, Run, build_frame
 from rumorwatch.core.model import Model
 from rumorwatch.core.ngrams import hash_ngrams
 from rumorwatch.core.posts import Post
 from rumorwatch.core.stance import StanceNet
+from rumorwatch.core.state import Root, Tally
 from rumorwatch.replay.session import Session
 
 START = 1_772_359_200.0
@@ -75,6 +76,11 @@ def tiny_model(seed=0, languages=("en",), with_stance=True):
         validation={},
     )
     return Model(card, encoder, aim, stance if with_stance else None)
+
+
+def frame_of(model, posts):
+    root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
+    return build_frame([Run(root, Tally("", 0), posts)], model.encoder.encode([each.text for each in posts]))
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The one engine: from a batch of posts and the stored events to new states, stance labels and alerts."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -112,10 +112,7 @@ def _complete_alerts(events: list[OpenEvent], store: EventReader) -> list[Alert]
     for event, stored in zip(events, store.read(quoted), strict=True):
         if stored.revision != event.revision:
             raise Conflict(f"event {event.id!r} has changed")
-        posts = {
-            post_id: packed or event.written[post_id]
-            for post_id, packed in zip(quoted[event.id], stored.posts, strict=True)
-        } | event.written
+        posts = ChainMap(event.written, stored.found(quoted[event.id]))
         for draft in event.drafts:
             alerts.append(
                 Alert(

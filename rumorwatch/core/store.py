@@ -9,6 +9,10 @@ class Stored(NamedTuple):
     state: bytes | None
     posts: Sequence[bytes | None]  # as asked for
 
+    def found(self, asked: Sequence[str]) -> dict[str, bytes]:
+        """The posts that the store holds, by the ids that were asked for."""
+        return {post_id: packed for post_id, packed in zip(asked, self.posts, strict=True) if packed}
+
 
 class Change(NamedTuple):
     """A new state and some posts of one event, valid only if the event is still at `revision`."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 from rich.console import Console
@@ -13,6 +14,7 @@ from rich.console import Console
 from rumorwatch.core.alerts import Alert, rounded_confidence
 from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.policy import AlertType
 from rumorwatch.core.posts import STANCES, Post, rfc3339
 from rumorwatch.core.state import EventState
 from rumorwatch.replay.archive import Archive
@@ -109,23 +111,23 @@ def _print_scope(
         f"{first} to {last}, replayed in {seconds:.1f} s.",
         style="bold",
     )
-    fates = Counter(
-        f"scored by {state.tally.model}"
-        if state.tally
-        else f"unscored: no model for the language {state.root.language!r}"
-        if state.root
-        else "unscored: no root"
-        for state in states.values()
-    )
+    fates = Counter(map(_fate, states.values()))
     for fate, events in fates.most_common():
         console.print(f"  {counted(events, 'event')} {fate}")
+
+
+def _fate(state: EventState) -> str:
+    if state.tally:
+        return f"scored by {state.tally.model}"
+    if state.root:
+        return f"unscored: no model for the language {state.root.language!r}"
+    return "unscored: no root"
 
 
 def _print_alerts(console: Console, archive: Archive, summary: Summary, seen: set[str]) -> None:
     if summary.stances:
         console.print("Replies: " + ", ".join(f"{summary.stances[name]:,} {name}" for name in STANCES))
-    kinds = ("raised", "updated", "retracted")
-    console.print("Alerts: " + ", ".join(f"{summary.alerts[kind]:,} {kind}" for kind in kinds))
+    console.print("Alerts: " + ", ".join(f"{summary.alerts[kind]:,} {kind}" for kind in get_args(AlertType)))
     alerted = {alert.event_id for alert in summary.raised}
     for is_rumour, noun in ((True, "rumour"), (False, "non-rumour")):
         if ids := {event.id for event in archive.events if event.is_rumour is is_rumour}:

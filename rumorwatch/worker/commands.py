@@ -24,7 +24,14 @@ def add_commands(add: AddCommand) -> None:
     )
     add_option(run, "metrics-port", "P", options.port, help_text)
     add_option(run, "metrics-host", "HOST", str, "the address to serve them on", "127.0.0.1")
-    add_option(run, "state-ttl", "TIME", options.duration_s, "how long a quiet event is kept", "3d")
+    add_option(
+        run,
+        "state-ttl",
+        "TIME",
+        options.duration_s,
+        "how long a quiet event is kept",
+        options.DEFAULT_STATE_TTL,
+    )
     batch_size = number(int, 1, 100_000, "a whole number from 1 to 100000")
     add_option(run, "batch-size", "N", batch_size, "most records in one batch", "4000")
     partitions = number(int, 1, 10_000, "a whole number from 1 to 10000")

@@ -48,10 +48,7 @@ def look_up(store: EventReader, event_id: str) -> EventReport:
         if not (root and tally):
             return report
         if post_ids == (needed := quoted_ids(root, tally)):
-            posts = {
-                post_id: packed for post_id, packed in zip(post_ids, stored.posts, strict=True) if packed
-            }
-            report.explanation = explain(event_id, root, tally, posts)
+            report.explanation = explain(event_id, root, tally, stored.found(post_ids))
             report.peak_confidence = rounded_confidence(tally.peak_log_odds)
             return report
         post_ids = needed

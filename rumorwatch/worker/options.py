@@ -15,6 +15,7 @@ from rumorwatch.core.errors import UserError
 
 DEFAULT_PARTITIONS = 6
 DEFAULT_METRICS_PORT = 9464
+DEFAULT_STATE_TTL = "3d"
 
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 

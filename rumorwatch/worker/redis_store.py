@@ -15,9 +15,10 @@ from redis.retry import Retry
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import STATE_FORMAT
 from rumorwatch.core.store import Change, Conflict, Stored
+from rumorwatch.worker.options import DEFAULT_STATE_TTL, duration_s
 from rumorwatch.worker.records import Output
 
-DEFAULT_TTL_S = 3 * 86400
+DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
 
 # 0xFF never occurs in UTF-8, so no post id can name these fields.
 _REVISION, _STATE = b"\xffrevision", b"\xffstate"
@@ -55,7 +56,7 @@ def batch_name(advances: Sequence[Advance]) -> str:
 class RedisStore:
     """Every method but `connect` lets `redis.RedisError` through."""
 
-    def __init__(self, client: redis.Redis, namespace: str, ttl_s: float = DEFAULT_TTL_S) -> None:
+    def __init__(self, client: redis.Redis, namespace: str, ttl_s: float) -> None:
         self._redis: Any = client
         self._ttl_ms = round(ttl_s * 1000)
         # The first braces put all keys in one cluster slot, whatever an event's id holds.

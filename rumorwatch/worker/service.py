@@ -1,6 +1,5 @@
 """Builds a worker from the options of `rumorwatch run`, runs it and takes it down."""
 
-import gc
 import logging
 import signal
 import sys
@@ -10,6 +9,7 @@ from contextlib import ExitStack, closing
 from rumorwatch import __version__
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker.broker import Publisher, create_missing_topics, explaining_kafka_errors
+from rumorwatch.worker.garbage import collect_garbage_rarely
 from rumorwatch.worker.health import Health, serve
 from rumorwatch.worker.logs import start_logging
 from rumorwatch.worker.options import topics_of
@@ -60,8 +60,6 @@ def run_worker(args: Namespace) -> None:
                 "metrics_port": server.server_port,
             },
         )
-        # A batch makes many short-lived objects and no cycles; the default would scan them over and over.
-        gc.freeze()
-        gc.set_threshold(100_000)
+        collect_garbage_rarely()
         Worker(catalogue, topics, source, store, publisher, metrics, control).run()
     log.info("stopped")

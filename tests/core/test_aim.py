@@ -4,15 +4,13 @@ import numpy as np
 import pytest
 
 from rumorwatch.core.alerts import explain
-from rumorwatch.core.features import Run, build_frame
-from rumorwatch.core.state import EVIDENCE_POSTS, Root, Tally
-from tests.made_up import play, post, stream, tiny_model
+from rumorwatch.core.state import EVIDENCE_POSTS
+from tests.made_up import frame_of, play, post, stream, tiny_model
 
 
 def from_scratch(model, posts):
     """The log-odds of one event, and each counted post's share of them."""
-    root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
-    frame = build_frame([Run(root, Tally("", 0), posts)], model.encoder.encode([each.text for each in posts]))
+    root, frame = posts[0], frame_of(model, posts)
     counted = [each for each, is_counted in zip(posts, frame.counted, strict=True) if is_counted]
     w = {name: tensor.numpy() for name, tensor in model.aim.state_dict().items()}
 

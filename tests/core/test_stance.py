@@ -3,15 +3,9 @@
 import pytest
 import torch
 
-from rumorwatch.core.features import WINDOW, Run, build_frame
+from rumorwatch.core.features import WINDOW
 from rumorwatch.core.posts import STANCES
-from rumorwatch.core.state import Root, Tally
-from tests.made_up import play, post, stream, tiny_model
-
-
-def frame_of(model, posts):
-    root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
-    return build_frame([Run(root, Tally("", 0), posts)], model.encoder.encode([each.text for each in posts]))
+from tests.made_up import frame_of, play, post, stream, tiny_model
 
 
 @torch.no_grad()

@@ -12,6 +12,7 @@ from rumorwatch.replay.readers.fields import Count, Epoch, Id, Name, Text, api_t
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.replay.readers.tree import NO_ROOT, build_event
+from rumorwatch.replay.readers.weibo import WEIBO_RUMOUR
 
 _ROOT_FOLDER = "original-microblog"
 _REPOST_FOLDERS = {"rumor-repost": True, "non-rumor-repost": False}
@@ -100,7 +101,7 @@ class CedReader:
             events[root.id] = build_event(root.id, root, reposts, self.losses)
             events[root.id].is_rumour = is_rumour
         self.losses.count(NO_ROOT, sum(len(reposts) for _, reposts in self._reposts.values()))
-        return Archive("CED", list(events.values()), "listed as false by Sina Weibo's misinformation centre")
+        return Archive("CED", list(events.values()), WEIBO_RUMOUR)
 
 
 def _parse_root(data: bytes) -> Post:

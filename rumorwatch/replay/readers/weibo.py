@@ -13,6 +13,8 @@ from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.replay.readers.tree import NO_ROOT, build_event
 
+WEIBO_RUMOUR = "listed as false by Sina Weibo's misinformation centre"
+
 _FILE_NAME = re.compile(r"(\d{1,64})\.json")
 
 
@@ -66,7 +68,7 @@ class WeiboReader:
                 event.is_rumour = listed.is_rumour
             else:
                 self.losses.count("listed event with no posts")
-        means = "listed as false by Sina Weibo's misinformation centre" if self._listed else None
+        means = WEIBO_RUMOUR if self._listed else None
         return Archive("Weibo", list(self._events.values()), means)
 
 

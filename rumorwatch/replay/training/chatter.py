@@ -11,9 +11,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from rumorwatch.core.features import Floats
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training.corpus import Corpus
-from rumorwatch.replay.training.probes import Floats, balancing_weights
+from rumorwatch.replay.training.probes import balancing_weights
 
 _WEIGHT = 0.25  # of all small talk together, against all labelled non-rumours
 _PER_EVENT = 3

@@ -1,4 +1,4 @@
-"""`rumorwatch train`: reads the archives, trains, and writes the folder whole or not at all."""
+"""`rumorwatch train`: reads the archives, trains, and only then puts the files in the folder."""
 
 import re
 import shutil

@@ -93,7 +93,7 @@ def _require_both_labels(events: Sequence[Event]) -> None:
 def _deal(events: Sequence[Event], groups: list[str]) -> NDArray[np.int64]:
     """Every fold must be missable: the others must still hold both labels."""
     folds = np.zeros(len(events), np.int64)
-    if count := min(FOLDS, len(set(groups))) * (len(set(groups)) > 1):
+    if (count := min(FOLDS, len(set(groups)))) > 1:
         for fold, (_, members) in enumerate(GroupKFold(count).split(groups, groups=groups)):
             folds[members] = fold
     for label, name in ((True, "rumours"), (False, "non-rumours")):

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-Floats = NDArray[np.float64]
+from rumorwatch.core.features import Floats
 
 
 @dataclass(slots=True)
