@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from rumorwatch.cli import main
 from rumorwatch.core.folder import save_model
 from rumorwatch.replay.seen import save_seen
+from tests.labelled import made_up_events, save_tiny_bert, write_events
 from tests.made_up import tiny_model
 from tests.services import kafka_server, redis_server
 
@@ -41,6 +43,16 @@ def tiny_folder(tmp_path_factory) -> Path:
     save_model(tiny_model(), folder)
     save_seen([], folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A folder, the labelled archive in it, and the command that trained `ours` beside that."""
+    folder = tmp_path_factory.mktemp("training")
+    archive = write_events(folder / "labelled.jsonl", made_up_events(80))
+    command = ["train", archive, "--hold-out=0.25", f"--word-vectors={save_tiny_bert(folder / 'bert')}"]
+    assert main([*command, f"--out={folder / 'ours'}"]) == 0
+    return folder, archive, command
 
 
 @pytest.fixture(scope="session")

@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 import torch
 
-from rumorwatch.core.aim import Aim
+from rumorwatch.core.aim import make_aim
 from rumorwatch.core.card import Architecture, Card
 from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
-from rumorwatch.core.features import EXTRA_FEATURES, Run, build_frame
+from rumorwatch.core.features import Run, build_frame
 from rumorwatch.core.model import Model
 from rumorwatch.core.ngrams import hash_ngrams
 from rumorwatch.core.posts import Post
-from rumorwatch.core.stance import StanceNet
+from rumorwatch.core.stance_inputs import make_stance_net
 from rumorwatch.core.state import Root, Tally
 from rumorwatch.replay.session import Session
 
@@ -52,14 +52,15 @@ def stream(seed, events=12, most_replies=40):
     return sorted(posts, key=lambda each: each.created_at)
 
 
-def tiny_model(seed=0, languages=("en",), with_stance=True):
+def tiny_model(seed=0, languages=("en",), with_stance=True, units=0):
     torch.manual_seed(seed)
     buckets = np.unique(hash_ngrams(WORDS).buckets)
     vocabulary = Vocabulary(buckets, 1 + torch.rand(len(buckets) + 1).numpy())
     encoder = NgramEncoder(vocabulary, 3 * torch.randn(len(buckets) + 1, 6))
-    shape = Architecture(encoder=encoder.kind, aim_hidden=5, aim_hours=6, stance_hidden=4, stance_filters=3)
-    dim = encoder.dim + len(EXTRA_FEATURES)
-    aim, stance = Aim(dim, shape.aim_hidden, shape.aim_hours), StanceNet(dim, 4, 3)
+    shape = Architecture(
+        encoder=encoder.kind, aim_hidden=5, aim_hours=6, aim_units=units, stance_hidden=4, stance_filters=3
+    )
+    aim, stance = make_aim(encoder.dim, shape), make_stance_net(encoder.dim, shape)
     for parameter in (*aim.parameters(), *stance.parameters()):
         torch.nn.init.normal_(parameter, std=0.6)
     stance.output.weight.data[:, :4] *= 10  # so that labels depend on the LSTM, not just the post

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import redis
 
+from rumorwatch.cli import main
 from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.engine import apply_batch
 from rumorwatch.core.posts import decode_post
@@ -24,6 +25,21 @@ def test_model_format_1():
     played = play(POSTS, open_catalogue(str(FORMATS / "model-1")).detectors[0].model)
     assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
     assert [stance for _, _, stance in played.labels] == EXPECTED["stances"]
+
+
+@pytest.mark.parametrize("name", ["model-2", "model-2-paper"])
+def test_model_format_2(name):
+    expected = json.loads((FORMATS / name / "expected.json").read_text())
+    posts = [decode_post(json.dumps(each).encode()) for each in expected["posts"]]
+    played = play(posts, open_catalogue(str(FORMATS / name)).detectors[0].model)
+    assert played.tally().log_odds == pytest.approx(expected["log_odds"], abs=1e-2)
+    assert [stance for _, _, stance in played.labels] == expected["stances"]
+
+
+def test_a_folder_of_format_1_can_be_calibrated(tmp_path):
+    assert main(["calibrate", f"--model={FORMATS / 'model-1'}", "--base-rate=0.5", f"--out={tmp_path}"]) == 0
+    played = play(POSTS, open_catalogue(str(tmp_path)).detectors[0].model)
+    assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
 
 
 def test_state_format_1(redis_url):

@@ -11,7 +11,7 @@ from rumorwatch.core.state import unpack_label
 
 
 class Branches(NamedTuple):
-    """The arguments of `StanceNet.forward` that describe the trees."""
+    """The fields of `StanceInputs` that describe the trees."""
 
     parents: torch.Tensor
     levels: Sequence[torch.Tensor]

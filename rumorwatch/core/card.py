@@ -1,21 +1,27 @@
 """`model.json`: what a model is, what it learnt from and how well it did."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+OLDEST_MODEL_FORMAT = 1  # it lacks only fields that have defaults here
+
+Profile = Literal["default", "paper"]
 
 _Size = Annotated[int, Meta(ge=1, le=4096)]
 
 
 class Architecture(msgspec.Struct, kw_only=True):
+    profile: Profile = "default"
     encoder: str
     aim_hidden: _Size = 24
     aim_hours: _Size = 48  # older posts get the dynamic attention of this hour
+    aim_units: Annotated[int, Meta(ge=0, le=4096)] = 0  # of `BoundedAim`; 0 for the linear model
     stance_hidden: _Size = 12
     stance_filters: _Size = 8
+    stance_from: Annotated[int, Meta(ge=0)] = 0  # the first column of a text's vector that it reads
 
 
 class Source(msgspec.Struct, kw_only=True):
@@ -35,9 +41,13 @@ class Card(msgspec.Struct, kw_only=True):
     languages: list[str]
     positive_label: str
     threshold: Annotated[float, Meta(ge=0, le=1)]
-    false_alarm_rate: float  # that the threshold was chosen for
+    false_alarm_rate: float | None  # that the threshold was chosen for
+    alerts_per_day: float | None = None  # or else this
+    calibrated_on: str | None = None  # the archive that `calibrate` took the threshold from
+    base_rate: Annotated[float, Meta(gt=0, lt=1)] = 0.5  # the share of rumours that confidence assumes
     architecture: Architecture
     trained_on: list[Source]
     word_vectors: str | None  # the pretrained model that they came from
+    teacher: str | None = None  # the pretrained model that labelled replies for it
     seed: int
     validation: dict[str, float]

@@ -28,9 +28,12 @@ class TextEncoder(Protocol):
 class Vocabulary:
     """The n-grams that a model knows, as rows 1 and up. Row 0 stands for every other n-gram."""
 
-    def __init__(self, buckets: NDArray[np.int32], idf: NDArray[np.float32]) -> None:
+    def __init__(
+        self, buckets: NDArray[np.int32], idf: NDArray[np.float32], link_hosts: bool = False
+    ) -> None:
         self.buckets = buckets
         self.idf = idf  # by row
+        self.link_hosts = link_hosts
         self._row_of_bucket = np.zeros(BUCKETS, np.int32)
         self._row_of_bucket[buckets] = np.arange(1, len(buckets) + 1)
 
@@ -39,7 +42,7 @@ class Vocabulary:
 
     def bags(self, texts: Sequence[str]) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.int32]]:
         """TF-IDF vectors of unit length, as the rows, weights and offsets of a sparse matrix."""
-        ngrams = hash_ngrams(texts)
+        ngrams = hash_ngrams(texts, self.link_hosts)
         rows = self.rows_of(ngrams.buckets)
         weights = self.idf.take(rows)
         lengths = np.sqrt(np.add.reduceat(weights * weights, ngrams.offsets[:-1]))
@@ -50,15 +53,18 @@ class Vocabulary:
 class NgramEncoder:
     """A text's TF-IDF vector times a learnt table, which has a row for each n-gram."""
 
-    kind = "ngrams-1"
+    KINDS = ("ngrams-1", "ngrams-2")  # without the hosts of links, and with them
 
     def __init__(self, vocabulary: Vocabulary, table: torch.Tensor) -> None:
+        self.kind = self.KINDS[vocabulary.link_hosts]
         self._vocabulary = vocabulary
         self._table = table.half().float().contiguous()  # as stored, so that saving changes nothing
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, torch.Tensor]) -> "NgramEncoder":
-        return cls(Vocabulary(tensors["buckets"].numpy(), tensors["idf"].numpy()), tensors["table"])
+    def from_tensors(cls, tensors: dict[str, torch.Tensor], link_hosts: bool = False) -> "NgramEncoder":
+        return cls(
+            Vocabulary(tensors["buckets"].numpy(), tensors["idf"].numpy(), link_hosts), tensors["table"]
+        )
 
     def tensors(self) -> dict[str, torch.Tensor]:
         return {

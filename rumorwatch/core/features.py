@@ -19,6 +19,7 @@ THREAD_FEATURES = ("is_root", "answers_root", "by_root_author", "is_empty", "len
 # Of the root only. Few data sets describe those who reply, and a model must not meet them untrained.
 PROFILE_FEATURES = ("has_profile", "verified", "has_media", "followers", "following", "author_posts")
 EXTRA_FEATURES = THREAD_FEATURES + PROFILE_FEATURES
+IS_ROOT = EXTRA_FEATURES.index("is_root") - len(EXTRA_FEATURES)  # its column, from the end
 
 WINDOW = 3  # earlier posts that the temporal attention sees
 RECENT_POSTS = 64  # how far back a repeated author or text is recognised
@@ -51,8 +52,9 @@ class Frame:
     sequence: NDArray[np.float16]  # `vectors`, with the WINDOW posts before each run spliced in
     position: Rows  # of each post in `sequence`
 
-    def windows(self) -> NDArray[np.float16]:
-        return self.sequence.take(self.position[:, None] - np.arange(WINDOW + 1), axis=0)
+    def windows(self, columns: slice) -> NDArray[np.float16]:
+        """Each post, then the posts before it."""
+        return self.sequence[:, columns].take(self.position[:, None] - np.arange(WINDOW + 1), axis=0)
 
 
 def build_frame(runs: Sequence[Run], text_vectors: NDArray[np.float32]) -> Frame:
@@ -103,7 +105,9 @@ def _thread_features(runs: Sequence[Run], posts: Sequence[Post], age_s: NDArray[
             is_root = post.id == root_id
             flags += (is_root, post.parent_id == root_id, post.author_id == root_author and not is_root)
     lengths = np.array([len(readable_text(post.text)) for post in posts])
-    return np.column_stack([_flags(flags).reshape(-1, 3), lengths == 0, _scaled(lengths), _scaled(age_s)])
+    return np.column_stack(
+        [_flags(flags).reshape(-1, 3), lengths == 0, log_scaled(lengths), log_scaled(age_s)]
+    )
 
 
 def _profile_features(roots: Sequence[Post]) -> Floats:
@@ -113,11 +117,11 @@ def _profile_features(roots: Sequence[Post]) -> Floats:
         counts = root.author_followers, root.author_following, root.author_posts
         if None not in counts:
             features[row] = (1, bool(root.author_verified), bool(root.has_media), *counts)
-    features[:, -3:] = _scaled(features[:, -3:])
+    features[:, -3:] = log_scaled(features[:, -3:])
     return features
 
 
-def _scaled(amounts: NDArray[np.number]) -> Floats:
+def log_scaled(amounts: NDArray[np.number]) -> Floats:
     scaled: Floats = np.log1p(amounts) / 5
     return scaled
 
@@ -140,7 +144,7 @@ def _author_key(author_id: str) -> bytes:
 def _recognise(runs: Sequence[Run], text_keys: list[bytes]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which posts are no repeat, and which have an author who is related to the thread.
 
-    Only counted posts are remembered, so a flood cannot push its own first copy out of memory.
+    A repeat adds nothing to the memory but renews its first copy, so a flood never outlasts that.
     """
     counted, related = [], []
     next_text_key = iter(text_keys).__next__
@@ -154,9 +158,13 @@ def _recognise(runs: Sequence[Run], text_keys: list[bytes]) -> tuple[NDArray[np.
             if post.follows and not is_related:
                 is_related = any(_author_key(followed) in authors for followed in post.follows)
             related.append(is_related)
-            is_new = not has_posted and text not in texts
-            counted.append(is_new)
-            if is_new:
+            was_said = text in texts
+            counted.append(not (has_posted or was_said))
+            if has_posted:
+                authors = authors.replace(author, b"", 1) + author
+            if was_said:
+                texts = texts.replace(text, b"", 1) + text
+            elif not has_posted:
                 authors, texts = (authors + author)[-_RECENT_BYTES:], (texts + text)[-_RECENT_BYTES:]
             for mention in post.mentions:
                 if (key := _author_key(mention)) not in mentioned:

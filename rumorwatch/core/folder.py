@@ -1,5 +1,7 @@
 """Model folders on disk: `model.json` and `weights.safetensors`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -7,18 +9,22 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 
-from rumorwatch.core.aim import Aim
-from rumorwatch.core.card import MODEL_FORMAT, Card
-from rumorwatch.core.encoder import NgramEncoder
+from rumorwatch.core.aim import make_aim
+from rumorwatch.core.card import MODEL_FORMAT, OLDEST_MODEL_FORMAT, Card
+from rumorwatch.core.doc2vec import Doc2VecEncoder
+from rumorwatch.core.encoder import NgramEncoder, TextEncoder
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.features import EXTRA_FEATURES
 from rumorwatch.core.model import Model
-from rumorwatch.core.stance import StanceNet
+from rumorwatch.core.stance_inputs import make_stance_net
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 
-_ENCODERS = {NgramEncoder.kind: NgramEncoder.from_tensors}
+_ENCODERS: dict[str, Callable[[dict[str, torch.Tensor]], TextEncoder]] = {
+    NgramEncoder.KINDS[False]: NgramEncoder.from_tensors,
+    NgramEncoder.KINDS[True]: partial(NgramEncoder.from_tensors, link_hosts=True),
+    Doc2VecEncoder.kind: Doc2VecEncoder.from_tensors,
+}
 
 
 class _Stamp(msgspec.Struct):
@@ -31,7 +37,10 @@ class _Stamp(msgspec.Struct):
 def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(model.tensors()))
-    card = msgspec.to_builtins(model.card) | {"weights": model.version.rpartition("-")[2]}
+    card = msgspec.to_builtins(model.card) | {
+        "format": MODEL_FORMAT,
+        "weights": model.version.rpartition("-")[2],
+    }
     (folder / CARD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(card)) + b"\n")
 
 
@@ -42,7 +51,7 @@ def load_model(folder: Path) -> Model:
     try:
         card_json = card_path.read_bytes()
         stamp = msgspec.json.decode(card_json, type=_Stamp)
-        if stamp.format != MODEL_FORMAT:
+        if not OLDEST_MODEL_FORMAT <= stamp.format <= MODEL_FORMAT:
             raise UserError(f"{card_path} has model format {stamp.format}; upgrade rumorwatch to use it")
         card = msgspec.json.decode(card_json, type=Card)
     except (OSError, msgspec.DecodeError, UnicodeError) as error:
@@ -66,11 +75,10 @@ def _assemble(card: Card, tensors: dict[str, torch.Tensor]) -> Model:
 
     shape = card.architecture
     encoder = _ENCODERS[shape.encoder](part("encoder."))
-    dim = encoder.dim + len(EXTRA_FEATURES)
-    aim = Aim(dim, shape.aim_hidden, shape.aim_hours)
+    aim = make_aim(encoder.dim, shape)
     aim.load_state_dict(part("aim."))
     stance = None
     if weights := part("stance."):
-        stance = StanceNet(dim, shape.stance_hidden, shape.stance_filters)
+        stance = make_stance_net(encoder.dim, shape)
         stance.load_state_dict(weights)
     return Model(card, encoder, aim, stance)

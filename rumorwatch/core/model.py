@@ -8,11 +8,11 @@ import numpy as np
 import torch
 
 from rumorwatch.core.aim import Aim
-from rumorwatch.core.branches import link_branches
 from rumorwatch.core.card import Card
 from rumorwatch.core.encoder import TextEncoder
 from rumorwatch.core.features import Run, build_frame, rows_as_bytes
 from rumorwatch.core.stance import StanceNet
+from rumorwatch.core.stance_inputs import stance_inputs
 from rumorwatch.core.state import LAST_HOUR
 
 
@@ -62,14 +62,15 @@ class Model:
             torch.from_numpy(frame.run_of),
             torch.from_numpy(frame.age_h),
         )
-        weights = attention.exp().float() * torch.from_numpy(frame.counted)
+        weights = attention.exp().float()
+        if self.card.architecture.profile != "paper":  # as published, repeats count too
+            weights *= torch.from_numpy(frame.counted)
 
         stances: Sequence[int | None] = [None] * len(weights)
         memories = [b""] * len(weights)
         if self.stance:
-            parents, levels, inherited = link_branches(runs, earlier_posts, self.stance.memory_size)
-            windows, related = torch.from_numpy(frame.windows()).double(), torch.from_numpy(frame.related)
-            logits, memory = self.stance(windows, related, parents, levels, inherited.double())
+            inputs = stance_inputs(self.card.architecture, runs, frame, earlier_posts, torch.float64)
+            logits, memory = self.stance(inputs)
             stances, memories = logits.float().argmax(dim=1).tolist(), rows_as_bytes(memory.half().numpy())
 
         hours = np.minimum(frame.age_h, LAST_HOUR).astype(int).tolist()

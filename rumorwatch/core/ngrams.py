@@ -30,15 +30,16 @@ class Ngrams(NamedTuple):
     offsets: NDArray[np.int32]
 
 
-def hash_ngrams(texts: Sequence[str]) -> Ngrams:
+def hash_ngrams(texts: Sequence[str], link_hosts: bool = False) -> Ngrams:
     """Tokens, pairs of tokens and word stems. A token is a word, one Chinese character, an emoji or a mark.
 
-    Links, mentions and numbers each become one stand-in token, so no name, id or date is a feature.
+    Links, mentions and numbers each become one stand-in token, so no name, id or date is a feature. With
+    `link_hosts`, the host that a link names is an n-gram too.
     """
     clipped = list(map(readable_text, texts))
     ends = np.cumsum(np.fromiter(map(len, clipped), np.int64, len(clipped)))
     chars = np.frombuffer("".join(clipped).encode("utf-32-le", "surrogatepass"), np.int32)
-    return Ngrams(*_hash_batch(chars, ends))
+    return Ngrams(*_hash_batch(chars, ends, link_hosts))
 
 
 @njit(cache=True)
@@ -78,14 +79,18 @@ def _starts_link(chars: NDArray[np.int32], at: int, end: int) -> bool:
 
 @njit(cache=True, inline="always")
 def _next_token(chars: NDArray[np.int32], at: int, end: int) -> tuple[int, int, int, bool]:
-    """The token at `at`, where it stops, its stem (0 if none) and whether it is a word in capitals."""
+    """The token at `at`, where it stops, its stem or host (0 if none) and whether it is in capitals."""
     first = _fold(chars[at])
     kind = _kind(first)
     stop = at + 1
     if _starts_link(chars, at, end):
+        host, slashes = _LINK, 0
         while stop < end and 0x20 < chars[stop] < 0x7F:
+            slashes += chars[stop] == 0x2F
+            if slashes == 2:
+                host = _mix(host, _fold(chars[stop]))
             stop += 1
-        return _LINK, stop, 0, False
+        return _LINK, stop, host, False
     if first == 0x40:
         while stop < end and (_LETTER <= _kind(_fold(chars[stop])) <= _IDEOGRAPH or chars[stop] in (45, 95)):
             stop += 1
@@ -130,7 +135,7 @@ def _add(gram: int, text: int, seen: NDArray[np.int64], buckets: NDArray[np.int3
 
 @njit(cache=True, nogil=True)
 def _hash_batch(
-    chars: NDArray[np.int32], ends: NDArray[np.int64]
+    chars: NDArray[np.int32], ends: NDArray[np.int64], link_hosts: bool
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     buckets = np.empty(_GRAMS_PER_CHAR * len(chars) + len(ends), np.int32)
     offsets = np.zeros(len(ends) + 1, np.int32)
@@ -143,6 +148,8 @@ def _hash_batch(
                 at += 1
                 continue
             token, at, stem, shouted = _next_token(chars, at, end)
+            if token == _LINK and not link_hosts:
+                stem = 0
             pair = _mix(_mix(_EDGE, previous), token)
             for gram in (token, pair, stem, _SHOUT * shouted):
                 if gram:

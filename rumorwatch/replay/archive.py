@@ -2,11 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rumorwatch.core.posts import Post, Stance
 
 Split = Literal["train", "validation", "test"]
+
+
+class Crawled(NamedTuple):
+    """A post's counts when its data set was collected. No live score may read them."""
+
+    retweets: int = 0
+    likes: int = 0
+    author_likes: int = 0
 
 
 @dataclass(slots=True)
@@ -17,6 +25,8 @@ class Event:
     stances: dict[str, Stance] = field(default_factory=dict)  # by post id
     story: str | None = None  # the news story that several events share
     split: Split | None = None  # the part that the data set's authors put it in
+    crawled: dict[str, Crawled] = field(default_factory=dict)  # by post id
+    retweeters: frozenset[str] = frozenset()  # the authors who retweeted the root
 
 
 @dataclass(slots=True)
@@ -32,6 +42,10 @@ class Archive:
         posts = [post for event in self.events for post in posts_until(event, deadline_s)]
         posts.sort(key=lambda post: post.created_at)
         return posts
+
+
+def has_labels(event: Event) -> bool:
+    return event.is_rumour is not None or bool(event.stances)
 
 
 def posts_until(event: Event, deadline_s: float | None) -> list[Post]:

@@ -1,13 +1,18 @@
 """The subcommands that work on archives. Each imports its work only when it runs."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker import options
 from rumorwatch.worker.commands import AddCommand
 
+DEFAULT_FALSE_ALARM_RATE = 0.02
+DEFAULT_BASE_RATE = 0.01
+SPLITS = ("claim", "random", "chronological", "story", "published")
+
+_base_rate = options.number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
 _ARCHIVE_HELP = (
     "a .jsonl file of posts, or Weibo, Twitter, CED, PHEME or RumourEval as a folder or an archive"
 )
@@ -19,7 +24,8 @@ def add_commands(add: AddCommand) -> None:
 
     replay = add("replay", "score an archive in process, or feed it to live workers", _replay)
     replay.add_argument("path", metavar="PATH", type=Path, help=_ARCHIVE_HELP)
-    options.add_model_options(replay)
+    options.add_model_option(replay)
+    options.add_threshold_option(replay)
     help_text = "drop posts later than this after their root, such as 2h"
     replay.add_argument("--deadline", metavar="TIME", type=options.duration_s, help=help_text)
     for name, line in (("alerts", "alert"), ("scores", "event"), ("stances", "labelled post")):
@@ -28,28 +34,70 @@ def add_commands(add: AddCommand) -> None:
 
     train = add("train", "make a model folder from labelled archives", _train)
     train.add_argument("paths", metavar="PATH", type=Path, nargs="+", help=_ARCHIVE_HELP)
-    train.add_argument("--out", metavar="DIR", type=Path, required=True, help="the model takes its name")
-    train.add_argument("--overwrite", action="store_true", help="replace a model that is already in DIR")
-    help_text = "a BERT-style model, by hub name or folder, whose word vectors help with unseen topics"
-    train.add_argument("--word-vectors", metavar="MODEL", help=help_text)
-    for name, metavar, parse, default, help_text in (
-        (
-            "seed",
-            "N",
-            options.number(int, 0, 2**32 - 1, "a whole number from 0"),
-            0,
-            "for every random choice",
-        ),
-        ("hold-out", "SHARE", options.probability, 0, "share of claims to leave for `evaluate`"),
-        ("false-alarm-rate", "SHARE", options.probability, 0.02, "share of non-rumours that may alert"),
-    ):
-        help_text += f" (default: {default})"
-        train.add_argument(f"--{name}", metavar=metavar, type=parse, default=default, help=help_text)
+    _add_out_options(train, "the model takes its name")
+    _add_training_options(train)
+    seed = options.number(int, 0, 2**32 - 1, "a whole number from 0")
+    train.add_argument(
+        "--seed", metavar="N", type=seed, default=0, help="for every random choice (default: 0)"
+    )
+    help_text = "share of claims to leave for `evaluate` (default: 0)"
+    train.add_argument("--hold-out", metavar="SHARE", type=options.probability, default=0, help=help_text)
 
     evaluate = add("evaluate", "measure a model on labelled events that it never saw", _evaluate)
+    evaluate.epilog = (
+        "It measures --model, or the bundled models. Given --split or a training option instead, "
+        "it trains new models on one side of the split and measures them on the other."
+    )
     evaluate.add_argument("path", metavar="PATH", type=Path, help=_ARCHIVE_HELP)
-    options.add_model_options(evaluate)
+    options.add_model_option(evaluate, default=None)
+    options.add_threshold_option(evaluate)
+    help_text = f"{', '.join(SPLITS)} (default: published if the archive has one, or else claim)"
+    evaluate.add_argument("--split", metavar="S", type=options.one_of(*SPLITS), help=help_text)
+    help_text = f"share of rumours in your feed, for the precision of alerts (default: {DEFAULT_BASE_RATE})"
+    evaluate.add_argument(
+        "--base-rate", metavar="SHARE", type=_base_rate, default=DEFAULT_BASE_RATE, help=help_text
+    )
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    seeds = options.number(int, 1, 100, "a whole number from 1 to 100")
+    help_text = "train with this many seeds, and report the mean (default: 1)"
+    _add_training_options(evaluate).add_argument("--seeds", metavar="N", type=seeds, help=help_text)
+
+    calibrate = add("calibrate", "copy a model with a threshold and base rate of your own", _calibrate)
+    calibrate.add_argument("path", metavar="PATH", type=Path, nargs="?", help=_ARCHIVE_HELP)
+    options.add_model_option(calibrate)
+    _add_out_options(calibrate, "for the copy; give it to --model")
+    aim = calibrate.add_mutually_exclusive_group()
+    _add_false_alarm_rate(aim)
+    per_day = options.number(float, 1e-6, 1e9, "a positive number, such as 50")
+    aim.add_argument(
+        "--alerts-per-day", metavar="N", type=per_day, help="instead, for an archive without labels"
+    )
+    help_text = "share of rumours in your feed, which confidence then assumes"
+    calibrate.add_argument("--base-rate", metavar="SHARE", type=_base_rate, help=help_text)
+
+
+def _add_out_options(parser: ArgumentParser, help_text: str) -> None:
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help=help_text)
+    parser.add_argument("--overwrite", action="store_true", help="replace a model that is already in DIR")
+
+
+def _add_training_options(parser: ArgumentParser) -> _ArgumentGroup:
+    group = parser.add_argument_group("training options")
+    help_text = "default, or paper for both models as published"
+    group.add_argument("--profile", metavar="P", type=options.one_of("default", "paper"), help=help_text)
+    _add_false_alarm_rate(group)
+    help_text = "a sentence encoder, by hub name or folder, whose word vectors help with unseen topics"
+    group.add_argument("--word-vectors", metavar="MODEL", help=help_text)
+    help_text = (
+        "a BERT-style model to fine-tune on stance, and have label the other replies; slow, but cached"
+    )
+    group.add_argument("--teacher", metavar="MODEL", help=help_text)
+    return group
+
+
+def _add_false_alarm_rate(group: _ArgumentGroup) -> None:
+    help_text = f"share of non-rumours that may ever alert (default: {DEFAULT_FALSE_ALARM_RATE})"
+    group.add_argument("--false-alarm-rate", metavar="SHARE", type=options.probability, help=help_text)
 
 
 def _add_feed_options(parser: ArgumentParser) -> None:
@@ -102,6 +150,12 @@ def _train(args: Namespace) -> None:
 
 
 def _evaluate(args: Namespace) -> None:
-    from rumorwatch.replay.evaluation import evaluate
+    from rumorwatch.replay.evaluation.command import evaluate
 
     evaluate(args)
+
+
+def _calibrate(args: Namespace) -> None:
+    from rumorwatch.replay.calibration import calibrate
+
+    calibrate(args)

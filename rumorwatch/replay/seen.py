@@ -1,7 +1,8 @@
 """`seen.json` in a model folder: hashes of the roots it trained on, so that evaluation can leave them out."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from rumorwatch.core.catalogue import model_folders
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay.archive import Event
+from rumorwatch.replay.claims import claim_names
 
 SEEN_FILE = "seen.json"
 
@@ -18,15 +20,25 @@ def fingerprint(event: Event) -> str:
     return hashlib.blake2b(" ".join(event.posts[0].text.split()).encode(), digest_size=6).hexdigest()
 
 
-def save_seen(events: Iterable[Event], folder: Path) -> None:
-    (folder / SEEN_FILE).write_bytes(msgspec.json.encode(sorted(set(map(fingerprint, events)))) + b"\n")
+def seen_claims(events: Sequence[Event], seen: set[str]) -> list[bool]:
+    """For each event, whether training saw its root or a near-copy of it among these events."""
+    trained = [fingerprint(event) in seen for event in events]
+    if not any(trained):
+        return trained
+    claims = claim_names(events)
+    trained_claims = set(compress(claims, trained))
+    return [claim in trained_claims for claim in claims]
+
+
+def save_seen(fingerprints: Iterable[str], folder: Path) -> None:
+    (folder / SEEN_FILE).write_bytes(msgspec.json.encode(sorted(set(fingerprints))) + b"\n")
 
 
 def seen_by(model_choice: str) -> set[str]:
-    return set().union(*map(_load_seen, model_folders(model_choice)))
+    return set().union(*map(load_seen, model_folders(model_choice)))
 
 
-def _load_seen(folder: Path) -> set[str]:
+def load_seen(folder: Path) -> set[str]:
     try:
         return msgspec.json.decode((folder / SEEN_FILE).read_bytes(), type=set[str])
     except (OSError, msgspec.DecodeError) as error:

@@ -1,6 +1,6 @@
 """The subcommands of the live service. Each imports its work only when it runs."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from rumorwatch.core.errors import UserError
@@ -15,9 +15,15 @@ def add_commands(add: AddCommand) -> None:
     run.epilog = "Each option can also be set as RUMORWATCH_<NAME>, such as RUMORWATCH_METRICS_PORT."
     options.add_kafka_option(run)
     options.add_redis_option(run)
-    options.add_model_options(run)
+    options.add_model_option(run)
+    options.add_threshold_option(run)
     add_option(
-        run, "format", "F", _one_of("auto", "rumorwatch"), "the posts' format: auto or rumorwatch", "auto"
+        run,
+        "format",
+        "F",
+        options.one_of("auto", "rumorwatch"),
+        "the posts' format: auto or rumorwatch",
+        "auto",
     )
     help_text = (
         f"for /metrics, /readyz and /healthz (default: the first free from {options.DEFAULT_METRICS_PORT})"
@@ -39,7 +45,12 @@ def add_commands(add: AddCommand) -> None:
         run, "partitions", "N", partitions, "of each topic it creates", str(options.DEFAULT_PARTITIONS)
     )
     add_option(
-        run, "log-level", "LEVEL", _one_of("info", "warning", "error"), "info, warning or error", "info"
+        run,
+        "log-level",
+        "LEVEL",
+        options.one_of("info", "warning", "error"),
+        "info, warning or error",
+        "info",
     )
     options.add_topic_options(run, *Topics._fields)
 
@@ -56,15 +67,6 @@ def add_commands(add: AddCommand) -> None:
     options.add_redis_option(event)
     options.add_namespace_option(event)
     event.add_argument("--json", action="store_true", help="print one JSON object")
-
-
-def _one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text.lower() not in choices:
-            raise ArgumentTypeError(f"{text!r} is not one of {', '.join(choices)}")
-        return text.lower()
-
-    return parse
 
 
 def _run(args: Namespace) -> None:

@@ -79,8 +79,11 @@ def add_topic_options(parser: ArgumentParser, *roles: str) -> None:
         add_option(parser, f"{role}-topic", "NAME", kafka_name, f"instead of N.{role}")
 
 
-def add_model_options(parser: ArgumentParser) -> None:
-    add_option(parser, "model", "M", str, "a model folder, en, zh, or auto to pick by language", "auto")
+def add_model_option(parser: ArgumentParser, default: str | None = "auto") -> None:
+    add_option(parser, "model", "M", str, "a model folder, en, zh, or auto to pick by language", default)
+
+
+def add_threshold_option(parser: ArgumentParser) -> None:
     add_option(
         parser, "threshold", "P", probability, "confidence that raises an alert (default: the model's)"
     )
@@ -117,6 +120,15 @@ def kafka_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}", text):
         raise ArgumentTypeError(f"{text!r} must be up to 200 letters, digits, dots, hyphens and underscores")
     return text
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise ArgumentTypeError(f"{text!r} is not one of {', '.join(choices)}")
+        return text.lower()
+
+    return parse
 
 
 def number(kind: Callable[[str], float], low: float, high: float, expected: str) -> Callable[[str], float]:

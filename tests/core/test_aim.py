@@ -17,23 +17,32 @@ def from_scratch(model, posts):
     f = frame.vectors[frame.counted].astype(float).T
     f_0 = np.tile(f[:, :1], len(counted))
     w_h = np.hstack([w["root_hidden.weight"], w["post_hidden.weight"]])
-    content = w["content_attention.weight"][0] @ np.tanh(
-        w_h @ np.vstack([f_0, f]) + w["root_hidden.bias"][:, None]
-    )
+    hidden = np.tanh(w_h @ np.vstack([f_0, f]) + w["root_hidden.bias"][:, None])
+    content = w["content_attention.weight"][0] @ hidden
     hours = [(each.created_at - root.created_at) / 3600 for each in counted]
     dynamic = np.interp(hours, np.arange(len(w["dynamic_attention"])), w["dynamic_attention"])
-    v = np.exp(content + dynamic) / np.exp(content + dynamic).sum()
+    weights, values = np.exp(content + dynamic), w["post_output.weight"][0] @ f + w["post_output.bias"][0]
     root_term = w["root_output.weight"][0] @ f[:, 0] + w["root_output.bias"][0]
-    log_odds = w["post_output.weight"][0] @ (f @ v) + w["post_output.bias"][0] + w["bias"] + root_term
+    if model.card.architecture.aim_units:
 
-    shares = v * (w["post_output.weight"][0] @ f + w["post_output.bias"][0])
+        def units(name, vectors):
+            inner = w[f"{name}_units.weight"] @ vectors + w[f"{name}_units.bias"][:, None]
+            return w[f"{name}_units_output.weight"][0] @ inner.clip(min=0)
+
+        values = 16 * np.tanh((values + units("post", f) + w["hidden_output.weight"][0] @ hidden) * 5 / 16)
+        weights, root_term = weights / (1 + weights), root_term + units("root", f[:, :1])[0]
+        weights[0], values[0] = 10, 0
+
+    shares = weights / weights.sum() * values
     shares[0] += root_term
-    return log_odds, dict(zip((each.id for each in counted), shares, strict=True))
+    return w["bias"] + shares.sum(), dict(zip((each.id for each in counted), shares, strict=True))
 
 
+@pytest.mark.parametrize("units", [0, 4], ids=["published", "bounded"])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_score_after_every_post_equals_the_formula(seed):
-    model, played, so_far, peaks = tiny_model(seed), play([], tiny_model(seed)), {}, {}
+def test_the_score_after_every_post_equals_the_formula(seed, units):
+    model = tiny_model(seed, units=units)
+    played, so_far, peaks = play([], model), {}, {}
     for each in stream(seed, events=3, most_replies=90):
         so_far.setdefault(each.event_id, []).append(each)
         expected, _ = from_scratch(model, so_far[each.event_id])
@@ -61,9 +70,10 @@ def test_the_timeline_is_the_formula_at_each_filled_hour_even_for_late_posts(see
         assert (posts, log_odds) == (len(until), pytest.approx(from_scratch(model, until)[0], abs=1e-5))
 
 
+@pytest.mark.parametrize("units", [0, 4], ids=["published", "bounded"])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_evidence_is_the_strongest_posts_with_their_exact_shares(seed):
-    model, posts = tiny_model(seed), stream(seed, events=6)
+def test_the_evidence_is_the_strongest_posts_with_their_exact_shares(seed, units):
+    model, posts = tiny_model(seed, units=units), stream(seed, events=6)
     session = play(posts, model).session
     for event_id, state in session.states.items():
         why = explain(event_id, state.root, state.tally, session.store.read_all_posts([event_id])[0])

@@ -53,6 +53,12 @@ def test_texts_that_differ_have_different_ngrams():
     assert len({frozenset(grams(text)) for text in texts}) == len(texts)
 
 
+def test_with_link_hosts_a_link_counts_by_its_host_alone():
+    links = ["https://a.example/x", "http://A.example/y/z", "http://a.example", "https://b.example/x"]
+    first, *others = (hash_ngrams([link], link_hosts=True).buckets.tolist() for link in links)
+    assert [other == first for other in others] == [True, True, False]
+
+
 def test_repeating_a_word_does_not_amplify_it():
     assert grams("false false") == grams("false " * 100)
 

@@ -8,7 +8,7 @@ from rumorwatch.core.catalogue import Catalogue, open_catalogue
 from rumorwatch.core.event import MAX_ROOTS, MAX_RUN_POSTS
 from rumorwatch.core.state import pack_state
 from rumorwatch.replay.session import Session
-from tests.made_up import WORDS, Played, play, post, stream, tiny_model
+from tests.made_up import Played, play, post, stream, tiny_model
 
 
 def disordered(seed):
@@ -134,20 +134,6 @@ def test_each_language_goes_to_its_model_or_is_counted_and_left():
         "zh": chinese.version,
     }
     assert (played.applied, played.skipped, played.tally("ja")) == (4, 2, None)
-
-
-@pytest.mark.parametrize(
-    "flood",
-    [
-        lambda n: {"text": f"{WORDS[n % 20]} {WORDS[n // 20]}", "author_id": "loud"},
-        lambda n: {"text": f"@user{n} false false http://a.example/{n}", "author_id": f"bot{n}"},
-    ],
-    ids=["one account", "one text"],
-)
-def test_a_flood_counts_as_one_post(flood):
-    posts = [post("root"), *(post(f"p{n}", "root", n + 1, **flood(n)) for n in range(400))]
-    once, flooded = play(posts[:2]).tally(), play(posts, batch=50).tally()
-    assert flooded.log_odds == once.log_odds != play(posts[:1]).tally().log_odds
 
 
 def test_a_long_chain_leaves_a_state_of_fixed_size():

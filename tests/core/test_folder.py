@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rumorwatch.core.catalogue import BUNDLED, model_folders
+from rumorwatch.core.catalogue import BUNDLED, model_folders, open_catalogue
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
 from tests.made_up import play, stream, tiny_model
@@ -13,6 +13,15 @@ def test_a_saved_model_gives_the_same_alerts(tmp_path):
     loaded = play(stream(0), load_model(tmp_path))
     assert loaded.alerts
     assert (loaded.alerts, loaded.labels) == (play(stream(0)).alerts, play(stream(0)).labels)
+
+
+def test_a_folder_of_model_folders_opens_them_all_unless_two_share_a_language(tmp_path):
+    save_model(tiny_model(0), tmp_path / "english")
+    save_model(tiny_model(1, ["zh"]), tmp_path / "chinese")
+    assert set(open_catalogue(str(tmp_path)).by_language) == {"en", "zh"}
+    save_model(tiny_model(2), tmp_path / "another")
+    with pytest.raises(UserError, match="both cover 'en'"):
+        open_catalogue(str(tmp_path))
 
 
 def edited(**changes):
@@ -27,7 +36,7 @@ def edited(**changes):
         (WEIGHTS_FILE, None, "cannot read .*weights.safetensors"),
         (CARD_FILE, lambda content: content[:50], "cannot read .*model.json"),
         (CARD_FILE, None, "cannot read .*model.json"),
-        (CARD_FILE, edited(format=2), "format 2; upgrade"),
+        (CARD_FILE, edited(format=3), "format 3; upgrade"),
         (CARD_FILE, edited(threshold=7), "threshold"),
         (CARD_FILE, edited(architecture={"encoder": "other"}), "encoder 'other'"),
     ],

@@ -9,6 +9,7 @@ from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member, Parts, above
 from rumorwatch.replay.readers.threads import Threads
+from rumorwatch.replay.readers.tweets import parse_retweeter
 
 # Replies are annotated against the root, and stance is towards the claim. This is RumourEval's own mapping.
 _ROOT: dict[str | None, Stance] = {"supporting": "support", "denying": "deny", "underspecified": "comment"}
@@ -39,7 +40,7 @@ class PhemeSchemeReader:
         self._threads = Threads(self.losses, {"source-tweets"}, {"reactions"}, labelled=False)
         self._follows: defaultdict[Parts, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._annotations: defaultdict[str, dict[str, _Annotation]] = defaultdict(dict)
-        self._retweets: dict[Parts, int] = {}
+        self._retweets: dict[Parts, list[str | None]] = {}  # their authors
 
     def take(self, member: Member) -> None:
         if member.name == "who-follows-whom.dat":
@@ -47,7 +48,10 @@ class PhemeSchemeReader:
                 if pair := self.losses.parse(_parse_follow, line, member.where, number):
                     self._follows[member.parts[:-1]][pair[0]].add(pair[1])
         elif member.name == "retweets.json":
-            self._retweets[member.parts[:-1]] = sum(1 for _ in member.lines())
+            self._retweets[member.parts[:-1]] = [
+                self.losses.parse(parse_retweeter, line, member.where, number)
+                for number, line in member.lines()
+            ]
         elif member.name.endswith("-scheme-annotations.json"):
             for number, line in member.lines():
                 if line.startswith(b"#"):
@@ -68,7 +72,9 @@ class PhemeSchemeReader:
             }
             for post in event.posts:
                 post.follows = follows.get(post.author_id or "", ())
-            self.losses.count("plain retweet", self._retweets.get(folder, 0))
+            retweeters = self._retweets.get(folder, [])
+            event.retweeters = frozenset(filter(None, retweeters))
+            self.losses.count("plain retweet", len(retweeters))
             archive.events.append(event)
         return archive
 

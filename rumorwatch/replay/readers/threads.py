@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import msgspec
 
 from rumorwatch.core.posts import Post
-from rumorwatch.replay.archive import Event
+from rumorwatch.replay.archive import Crawled, Event
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member, Parts
 from rumorwatch.replay.readers.reddit import inherit_times, parse_comment, parse_submission
 from rumorwatch.replay.readers.tree import NO_ROOT, build_event, id_order
-from rumorwatch.replay.readers.tweets import parse_tweet
+from rumorwatch.replay.readers.tweets import parse_crawled_tweet
 
 LABEL_FOLDERS = {"rumours": True, "non-rumours": False}
 _STRUCTURE = "structure.json"
@@ -22,6 +22,7 @@ _STRUCTURE = "structure.json"
 class _Thread:
     sources: list[Post] = field(default_factory=list)
     replies: list[Post] = field(default_factory=list)
+    crawled: dict[str, Crawled] = field(default_factory=dict)
     structure: tuple[str, bytes] | None = None
     files: set[str] = field(default_factory=set)  # the post ids in the file names
 
@@ -48,12 +49,16 @@ class Threads:
             self._take_post(member, is_source=member.folder() in self._roots)
 
     def _take_post(self, member: Member, is_source: bool) -> None:
-        parser = parse_tweet
-        if member.folder(3).startswith("reddit-"):
-            parser = parse_submission if is_source else parse_comment
         thread = self._threads[member.parts[:-2]]
         thread.files.add(member.name.removesuffix(".json"))
-        if post := self._losses.parse(parser, member.data, member.where):
+        post = None
+        if member.folder(3).startswith("reddit-"):
+            post = self._losses.parse(
+                parse_submission if is_source else parse_comment, member.data, member.where
+            )
+        elif tweet := self._losses.parse(parse_crawled_tweet, member.data, member.where):
+            post, thread.crawled[tweet[0].id] = tweet
+        if post:
             (thread.sources if is_source else thread.replies).append(post)
 
     def events(self) -> Iterator[tuple[Parts, Event]]:
@@ -74,7 +79,9 @@ class Threads:
                 named = self._losses.parse(_structure_ids, data, where) or set()
                 self._losses.count(f"id in {_STRUCTURE} with no file", len(named - thread.files))
             inherit_times(root, replies)
-            yield folder, build_event(root.id, root, replies, self._losses)
+            event = build_event(root.id, root, replies, self._losses)
+            event.crawled = thread.crawled
+            yield folder, event
 
 
 def _structure_ids(data: bytes) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from rumorwatch.core.posts import Post
+from rumorwatch.replay.archive import Crawled
 from rumorwatch.replay.readers.fields import Count, Id, Number, Text, api_time, known
 
 
@@ -16,6 +17,7 @@ class _User(msgspec.Struct, gc=False):
     friends_count: Count | None = None
     statuses_count: Count | None = None
     verified: bool | None = None
+    favourites_count: object = None
 
 
 class _Mention(msgspec.Struct, gc=False):
@@ -37,14 +39,34 @@ class _Tweet(msgspec.Struct, gc=False):
     in_reply_to_status_id_str: Id | None = None
     user: _User | None = None
     entities: _Entities | None = None
+    retweet_count: object = None  # any value: old exports have "100+", which must not cost the post
+    favorite_count: object = None
+
+
+class _Retweet(msgspec.Struct, gc=False):
+    user: _User | None = None
 
 
 _decode = msgspec.json.Decoder(_Tweet).decode
+_decode_retweet = msgspec.json.Decoder(_Retweet).decode
 
 
 def parse_tweet(data: bytes) -> Post:
     """The post has no event yet."""
+    return _post_of(_decode(data))
+
+
+def parse_crawled_tweet(data: bytes) -> tuple[Post, Crawled]:
     tweet = _decode(data)
+    counts = tweet.retweet_count, tweet.favorite_count, tweet.user and tweet.user.favourites_count
+    return _post_of(tweet), Crawled(*(n if isinstance(n, int) and 0 < n < 2**53 else 0 for n in counts))
+
+
+def parse_retweeter(data: bytes) -> str | None:
+    return _author_id(_decode_retweet(data).user)
+
+
+def _post_of(tweet: _Tweet) -> Post:
     if (tweet_id := _either(tweet.id_str, tweet.id)) is None:
         raise ValueError("the tweet has no id")
     post = Post(
@@ -55,7 +77,7 @@ def parse_tweet(data: bytes) -> Post:
         _either(tweet.in_reply_to_status_id_str, tweet.in_reply_to_status_id),
     )
     if user := tweet.user:
-        post.author_id = _either(user.id_str, user.id)
+        post.author_id = _author_id(user)
         post.author_followers = known(user.followers_count)
         post.author_following = known(user.friends_count)
         post.author_posts = known(user.statuses_count)
@@ -64,6 +86,10 @@ def parse_tweet(data: bytes) -> Post:
         post.has_media = bool(entities.media)
         post.mentions = tuple(str(user.id) for user in entities.user_mentions if user.id is not None)
     return post
+
+
+def _author_id(user: _User | None) -> str | None:
+    return _either(user.id_str, user.id) if user else None
 
 
 def _either(text: str | None, number: int | None) -> str | None:

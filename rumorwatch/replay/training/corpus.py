@@ -1,19 +1,20 @@
 """Chooses the events to train on, and deals them into folds that keep claims and stories together."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
 from rumorwatch.core.card import Source
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.language import language_of
-from rumorwatch.replay.archive import Archive, Event
-from rumorwatch.replay.claims import claim_groups
+from rumorwatch.replay.archive import Archive, Event, has_labels
+from rumorwatch.replay.claims import claim_names
+from rumorwatch.replay.splits import draw
 
 FOLDS = 5
 _LANGUAGE_SHARE = 0.02  # rarer languages are stray posts, or slips of the language detector
@@ -23,7 +24,10 @@ _LANGUAGE_SHARE = 0.02  # rarer languages are stray posts, or slips of the langu
 class Corpus:
     events: list[Event]
     folds: NDArray[np.int64]
-    independent_cases: int  # the stories, or else the claims, that have a rumour label
+    independent_cases: (
+        int  # the stories, or else the claims, that have a rumour label; 0 if only stance is taught
+    )
+    positive_label: str
     languages: list[str]
     sources: list[Source]
 
@@ -33,19 +37,15 @@ def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Cor
     held_out = {event.id for archive in archives for event in archive.events if event.split == "test"}
     merged: dict[str, Event] = {}
     for event in (event for archive in archives for event in archive.events):
-        if event.posts[0].parent_id is None and (event.is_rumour is not None or event.stances):
+        if event.posts[0].parent_id is None and has_labels(event):
             merged[event.id] = _merge(merged[event.id], event) if event.id in merged else event
     events = list(merged.values())
-    _require_both_labels(events)
+    _require_labels(events)
 
-    claims = claim_groups([event.posts[0].text for event in events]).tolist()
-    name_of_claim: dict[int, str] = {}
-    for event, claim in zip(events, claims, strict=True):
-        name_of_claim[claim] = min(name_of_claim.get(claim, event.id), event.id)
-    claim_of = {event.id: name_of_claim[claim] for event, claim in zip(events, claims, strict=True)}
-    held_out |= {event.id for event in events if _draw(claim_of[event.id], seed) < hold_out}
+    claim_of = dict(zip((event.id for event in events), claim_names(events), strict=True))
+    held_out |= {event.id for event in events if draw(claim_of[event.id], seed) < hold_out}
     events = [event for event in events if event.id not in held_out]
-    _require_both_labels(events)
+    _require_labels(events)
 
     by_story = len({event.story for event in events if event.story}) >= FOLDS
     groups = [f"story {e.story}" if by_story and e.story else f"claim {claim_of[e.id]}" for e in events]
@@ -55,6 +55,7 @@ def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Cor
         events,
         _deal(events, groups),
         len({group for group, event in zip(groups, events, strict=True) if event.is_rumour is not None}),
+        "; or ".join(dict.fromkeys(archive.rumour_means for archive in archives if archive.rumour_means)),
         sorted(code for code, count in languages.items() if count >= _LANGUAGE_SHARE * len(events)),
         [_describe(archive, used, held_out) for archive in archives],
     )
@@ -66,24 +67,25 @@ def _merge(first: Event, second: Event) -> Event:
         raise UserError(
             f"two archives disagree on the root or label of event {first.id!r}; correct or drop one"
         )
-    replies = {post.id: post for post in [*second.posts[1:], *first.posts[1:]]}
+    follows = {post.id: post.follows for post in second.posts if post.follows}
+    root, *own = (
+        replace_fields(post, follows=post.follows or follows.get(post.id, ())) for post in first.posts
+    )
+    replies = {post.id: post for post in [*second.posts[1:], *own]}
     return replace(
         first,
-        posts=[first.posts[0], *sorted(replies.values(), key=lambda post: post.created_at)],
+        posts=[root, *sorted(replies.values(), key=lambda post: post.created_at)],
         is_rumour=second.is_rumour if first.is_rumour is None else first.is_rumour,
         stances=second.stances | first.stances,
+        crawled=second.crawled | first.crawled,
+        retweeters=first.retweeters | second.retweeters,
     )
 
 
-def _draw(claim: str, seed: int) -> float:
-    """A number from 0 to 1 that is fixed for a claim, so that adding events does not reshuffle the split."""
-    digest = hashlib.blake2b(claim.encode(), digest_size=4, salt=seed.to_bytes(8)).digest()
-    return int.from_bytes(digest) / 2**32
-
-
-def _require_both_labels(events: Sequence[Event]) -> None:
+def _require_labels(events: Sequence[Event]) -> None:
     labels = Counter(event.is_rumour for event in events)
-    if min(labels[True], labels[False]) < FOLDS:
+    only_stances = labels[None] == len(events) >= FOLDS
+    if min(labels[True], labels[False]) < FOLDS and not only_stances:
         raise UserError(
             f"training needs {FOLDS} rumours and {FOLDS} non-rumours or more, and has {labels[True]} and "
             f'{labels[False]}; add an archive whose events have a "label", such as PHEME or CED'
@@ -96,8 +98,12 @@ def _deal(events: Sequence[Event], groups: list[str]) -> NDArray[np.int64]:
     if (count := min(FOLDS, len(set(groups)))) > 1:
         for fold, (_, members) in enumerate(GroupKFold(count).split(groups, groups=groups)):
             folds[members] = fold
-    for label, name in ((True, "rumours"), (False, "non-rumours")):
-        if len({fold for event, fold in zip(events, folds, strict=True) if event.is_rumour is label}) < 2:
+    for name, members in (
+        ("rumours", [event.is_rumour is True for event in events]),
+        ("non-rumours", [event.is_rumour is False for event in events]),
+        ("events", [True] * len(events)),
+    ):
+        if len(set(folds[members])) == 1:
             raise UserError(
                 f"the {name} are all near-copies of one claim, or of one story, so nothing is left to "
                 "validate on; add events with other roots"

@@ -1,131 +1,139 @@
-"""Trains AIM on prefixes of events, since that is what it sees live."""
+"""Trains the default profile's AIM."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from rumorwatch.core.aim import Aim
+from rumorwatch.core.aim import Aim, make_aim
 from rumorwatch.core.card import Architecture
-from rumorwatch.core.features import PROFILE_FEATURES
+from rumorwatch.core.features import EXTRA_FEATURES, PROFILE_FEATURES
 from rumorwatch.replay.training.chatter import weights_with_chatter
-from rumorwatch.replay.training.examples import Example, frame_examples, ignore_unseen_features
+from rumorwatch.replay.training.prefixes import Thread, join, prefix_log_odds
 
-# Each event is judged on its root alone, at each of these ages, and at its end.
-_PREFIX_AGES_H = (1 / 60, 5 / 60, 0.25, 1, 2, 6, 24)
-_MAX_COUNTED = 200
-_MIN_STEPS, _STEPS, _MAX_EPOCHS = 100, 1500, 25
+SAMPLED_POSTS = 32
+_MIN_STEPS, _STEPS, _MAX_EPOCHS = 100, 900, 25
 _BATCH_EVENTS = 64
-_LEARNING_RATE = 0.02
-_L2 = 0.03  # over the root of the number of independent cases: nine stories teach less than 2,000 claims
-_SMOOTHING = 0.1  # ties neighbouring hours of the dynamic attention, most of which see few posts
+_LEARNING_RATE = 0.01
+_L2 = 0.1  # over the root of the number of independent cases: nine stories teach less than 2,000 claims
+_SMOOTHING = 1.0  # ties neighbouring hours of the dynamic attention, most of which see few posts
+_LEAST_ROOT_SPREAD, _LEAST_POST_SPREAD = 0.05, 0.2
+# Small talk must only stay well under any threshold. Pushing it lower would skew the roots of real events.
+_CHATTER_ALLOWANCE = 2.0
 _PROFILE = slice(-len(PROFILE_FEATURES), None)
 
 
-class Prefixes(NamedTuple):
-    """One event's counted posts, the root first."""
+class _Scaling(NamedTuple):
+    """Training sees `(vector - centre) @ matrix`, in which each feature varies alike between events."""
 
-    vectors: Tensor
-    age_h: Tensor
-    first_prefix: Tensor  # the earliest prefix that each post belongs to
-    is_rumour: bool
-    fold: int
+    centre: Tensor
+    matrix: Tensor
 
+    def apply(self, vectors: Tensor) -> Tensor:
+        return (vectors - self.centre) @ self.matrix
 
-def cut_prefixes(examples: Sequence[Example]) -> list[Prefixes]:
-    cut = []
-    for example in examples:
-        if example.event.is_rumour is not None:
-            _, frame = frame_examples([example])
-            rows = np.flatnonzero(frame.counted)[:_MAX_COUNTED]
-            first_prefix = (np.searchsorted(_PREFIX_AGES_H, frame.age_h[rows]) + 1) * (rows > 0)
-            vectors, age_h = (torch.from_numpy(array[rows]).float() for array in (frame.vectors, frame.age_h))
-            cut.append(
-                Prefixes(
-                    vectors, age_h, torch.from_numpy(first_prefix), example.event.is_rumour, example.fold
-                )
-            )
-    return cut
+    def build_into(self, layer: nn.Linear, bias: Tensor) -> None:
+        """Make the layer take vectors as they come."""
+        layer.weight.copy_(layer.weight @ self.matrix.T)
+        bias -= layer.weight @ self.centre
 
 
 def train_detector(
-    events: Sequence[Prefixes],
-    chatter: Sequence[Prefixes],
+    threads: Sequence[Thread],
+    chatter: Sequence[Thread],
     independent_cases: int,
     shape: Architecture,
     seed: int,
 ) -> Aim:
-    torch.manual_seed(seed)
-    aim = Aim(events[0].vectors.shape[1], shape.aim_hidden, shape.aim_hours)
-    seen = torch.stack([event.vectors.any(dim=0) for event in events]).any(dim=0)
-    ignore_unseen_features([aim.root_hidden.weight, aim.post_hidden.weight], seen)
-    for output in (aim.post_output, aim.root_output):
-        torch.nn.init.zeros_(output.weight)
+    labelled, labelled_roots = _views(threads)
+    small_talk, small_talk_roots = _views(chatter) if chatter else ([], labelled_roots[:0])
+    # A feature that is always zero would meet its random first weights when live. Stance does not help.
+    used = torch.stack([thread.vectors.any(dim=0) for thread in threads]).any(dim=0)
+    used[shape.stance_from : -len(EXTRA_FEATURES)] = False
+    of_roots, of_posts = _root_scaling(labelled_roots, used), _post_scaling(threads, used)
+    roots = of_roots.apply(torch.cat([labelled_roots, small_talk_roots]))
+    views = labelled + small_talk
 
-    labelled = _views(events)
-    views = labelled + _views(chatter)
-    optimizer = torch.optim.Adam(aim.parameters(), _LEARNING_RATE)
+    torch.manual_seed(seed)
+    aim = make_aim(len(used) - len(EXTRA_FEATURES), shape)
+    for output in (aim.post_output, aim.root_output):
+        nn.init.zeros_(output.weight)
     weights = [parameter for parameter in aim.parameters() if parameter.dim() == 2]
-    # Both labels are drawn alike, so a confidence does not depend on how the archive was sampled.
-    odds = weights_with_chatter(
-        np.array([event.is_rumour for event, _ in labelled]), len(views) - len(labelled)
-    )
+    others = [parameter for parameter in aim.parameters() if parameter.dim() != 2]
+    groups = [{"params": weights, "weight_decay": _L2 / independent_cases**0.5}, {"params": others}]
+    optimizer = torch.optim.Adam(groups, _LEARNING_RATE, fused=True)
     steps = min(_STEPS, _MAX_EPOCHS * len(labelled) // _BATCH_EVENTS + _MIN_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, steps)
+
+    # Both labels are drawn alike, so a confidence does not depend on how the archive was sampled.
+    odds = weights_with_chatter(np.array([thread.is_rumour for thread in labelled]), len(small_talk))
+    truth = torch.tensor([float(thread.is_rumour) for thread in views])
+    allowance = _CHATTER_ALLOWANCE * (torch.arange(len(views)) >= len(labelled))
     for draws in np.random.default_rng(seed).choice(len(views), (steps, _BATCH_EVENTS), p=odds / odds.sum()):
-        batch = [views[draw] for draw in draws]
-        pooled, root_terms = _pool(aim, batch)
-        log_odds = aim.bias + root_terms[:, None] + pooled
-        truth = torch.tensor([float(event.is_rumour) for event, _ in batch])[:, None].expand_as(log_odds)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(log_odds, truth)
-        loss = loss + _L2 / independent_cases**0.5 / 2 * sum(weight.square().sum() for weight in weights)
-        loss = loss + _SMOOTHING * aim.dynamic_attention.diff().square().mean()
+        batch = join([views[draw] for draw in draws])
+        log_odds = prefix_log_odds(
+            aim, batch._replace(vectors=of_posts.apply(batch.vectors), roots=roots[draws])
+        )
+        log_odds = log_odds - allowance[draws, None]
+        loss = nn.functional.binary_cross_entropy_with_logits(
+            log_odds, truth[draws, None].expand_as(log_odds)
+        )
         optimizer.zero_grad()
-        loss.backward()
+        (loss + _SMOOTHING * aim.dynamic_attention.diff().square().mean()).backward()
         optimizer.step()
         schedule.step()
-    _centre(aim, labelled[:: 1 + len(labelled) // 2000])
+
+    with torch.no_grad():
+        post_layers, root_layers = aim.input_layers()
+        for layer in post_layers:
+            of_posts.build_into(layer, aim.root_hidden.bias if layer is aim.post_hidden else layer.bias)
+        for layer in root_layers:
+            of_roots.build_into(layer, layer.bias)
+        if all(len(thread.age_h) == 1 for thread in threads):  # nothing was learnt about replies
+            for name, parameter in aim.named_parameters():
+                parameter.mul_(name == "bias" or name.startswith("root_"))
+        # Constants go to the bias, so that an ordinary root has a share near zero. No score changes.
+        rows = torch.arange(len(labelled_roots))
+        ordinary = aim(labelled_roots, labelled_roots, rows, torch.zeros(len(rows)))[2].mean()
+        aim.root_output.bias.sub_(ordinary)
+        aim.bias.add_(ordinary)
     return aim
 
 
-def _views(events: Sequence[Prefixes]) -> list[tuple[Prefixes, bool]]:
-    """Every event without its author's profile, and again with it if there is one.
+def untrained_detector(text_dim: int, shape: Architecture) -> Aim:
+    """For a model that learns only stance. It gives every event even odds."""
+    aim = make_aim(text_dim, shape)
+    for parameter in aim.parameters():
+        nn.init.zeros_(parameter)
+    return aim
+
+
+def _views(threads: Sequence[Thread]) -> tuple[list[Thread], Tensor]:
+    """Every thread with a root that has no profile, and again with its profile if there is one.
 
     So the model works on feeds that have none, and a missing profile says nothing about the label.
     """
-    with_profile = [(event, True) for event in events if event.vectors[0, _PROFILE].any()]
-    return [(event, False) for event in events] + with_profile
+    roots = torch.stack([thread.vectors[0] for thread in threads])
+    described = roots[:, _PROFILE].any(dim=1)
+    bare = roots.clone()
+    bare[:, _PROFILE] = 0
+    return [*threads, *compress(threads, described.tolist())], torch.cat([bare, roots[described]])
 
 
-def _pool(aim: Aim, batch: Sequence[tuple[Prefixes, bool]]) -> tuple[Tensor, Tensor]:
-    """The attention-weighted value of every prefix of every event, and each event's root term."""
-    lengths = torch.tensor([len(event.age_h) for event, _ in batch])
-    root_rows = lengths.cumsum(0) - lengths
-    event_of = torch.repeat_interleave(lengths)
-    vectors = torch.cat([event.vectors for event, _ in batch])
-    vectors[root_rows, _PROFILE] *= torch.tensor([with_profile for _, with_profile in batch])[:, None]
-    age_h = torch.cat([event.age_h for event, _ in batch])
-    attention, values, root_terms = aim(vectors, vectors[root_rows], event_of, age_h)
-
-    prefixes = len(_PREFIX_AGES_H) + 2
-    cell = event_of * prefixes + torch.cat([event.first_prefix for event, _ in batch])
-
-    def sum_by_prefix(terms: Tensor) -> Tensor:
-        return torch.zeros(len(batch) * prefixes).index_add(0, cell, terms).view(-1, prefixes).cumsum(1)
-
-    weights = attention.exp()
-    return sum_by_prefix(weights * values) / sum_by_prefix(weights), root_terms
+def _root_scaling(roots: Tensor, used: Tensor) -> _Scaling:
+    """Also makes an absent profile look like a typical one."""
+    has_profile = len(used) + _PROFILE.start
+    filling = torch.eye(len(used))
+    if len(described := roots[roots[:, has_profile] > 0]):
+        filling[has_profile, has_profile + 1 :] = -described[:, has_profile + 1 :].mean(dim=0)
+    return _Scaling(
+        roots.mean(dim=0), filling * used / (roots @ filling).std(dim=0).clamp(min=_LEAST_ROOT_SPREAD)
+    )
 
 
-@torch.no_grad()
-def _centre(aim: Aim, views: Sequence[tuple[Prefixes, bool]]) -> None:
-    """Move constants into the bias, so that an ordinary post has a share near zero. No score changes."""
-    pooled, root_terms = _pool(aim, views)
-    for output, typical in (
-        (aim.post_output, pooled[:, -1].mean()),
-        (aim.root_output, root_terms.mean()),
-    ):
-        output.bias.sub_(typical)
-        aim.bias.add_(typical)
+def _post_scaling(threads: Sequence[Thread], used: Tensor) -> _Scaling:
+    means = torch.stack([thread.vectors[1:].mean(dim=0).nan_to_num() for thread in threads])
+    return _Scaling(means.mean(dim=0), torch.diag(used / means.std(dim=0).clamp(min=_LEAST_POST_SPREAD)))

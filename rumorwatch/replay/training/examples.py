@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from rumorwatch.core.encoder import TextEncoder
@@ -12,7 +11,8 @@ from rumorwatch.core.features import Frame, Run, build_frame
 from rumorwatch.core.state import Root, Tally
 from rumorwatch.replay.archive import Event
 
-MAX_POSTS = 1000  # of one event
+MAX_POSTS = 2000  # of one event
+_ENCODED_TOGETHER = 64  # events
 
 
 class Example(NamedTuple):
@@ -24,22 +24,21 @@ class Example(NamedTuple):
 def encode_examples(
     events: Sequence[Event], folds: NDArray[np.int64], encoders: Sequence[TextEncoder]
 ) -> list[Example]:
-    return [
-        Example(event, fold, encoders[fold].encode([post.text for post in event.posts[:MAX_POSTS]]))
-        for event, fold in zip(events, folds.tolist(), strict=True)
-    ]
+    examples = []
+    for fold, encoder in enumerate(encoders):
+        own = [event for event, its_fold in zip(events, folds, strict=True) if its_fold == fold]
+        for start in range(0, len(own), _ENCODED_TOGETHER):
+            some = own[start : start + _ENCODED_TOGETHER]
+            vectors = encoder.encode([post.text for event in some for post in event.posts[:MAX_POSTS]])
+            ends = np.cumsum([min(len(event.posts), MAX_POSTS) for event in some])
+            examples += [Example(e, fold, v) for e, v in zip(some, np.split(vectors, ends[:-1]), strict=True)]
+    return examples
 
 
 def frame_examples(examples: Sequence[Example]) -> tuple[list[Run], Frame]:
     runs = []
     for example in examples:
-        posts = example.event.posts[:MAX_POSTS]
+        posts = example.event.posts[: len(example.text_vectors)]
         root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, language="")
         runs.append(Run(root, Tally(model="", bias=0), posts))
     return runs, build_frame(runs, np.concatenate([example.text_vectors for example in examples]))
-
-
-def ignore_unseen_features(weights: Sequence[torch.Tensor], seen: torch.Tensor) -> None:
-    """A feature that is always zero gets no gradient, and would meet its random first weights when live."""
-    for weight in weights:
-        weight.data[:, : len(seen)] *= seen

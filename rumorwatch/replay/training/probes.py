@@ -1,7 +1,8 @@
 """Linear classifiers over n-grams. Each gives one column of the encoder's table."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +15,24 @@ from rumorwatch.core.features import Floats
 
 @dataclass(slots=True)
 class Samples:
-    matrix: sparse.csr_matrix  # a TF-IDF row for each sample
+    matrix: Any  # a TF-IDF row for each sample, or that times `basis`
     positive: NDArray[np.bool_]
     folds: NDArray[np.int64]
     weights: Floats
+    basis: sparse.csr_matrix | None = None
 
     def without(self, fold: int | None) -> "Samples":
         rows = np.flatnonzero(self.folds != fold)
-        return Samples(self.matrix[rows], self.positive[rows], self.folds[rows], self.weights[rows])
+        return Samples(
+            self.matrix[rows], self.positive[rows], self.folds[rows], self.weights[rows], self.basis
+        )
+
+    def within(self, basis: sparse.csr_matrix) -> "Samples":
+        """`basis` has a vector for each n-gram."""
+        matrix = self.matrix @ basis
+        return replace(
+            self, matrix=matrix if basis.shape[0] == basis.shape[1] else matrix.toarray(), basis=basis
+        )
 
 
 @dataclass(slots=True)
@@ -29,27 +40,29 @@ class Probe:
     samples: Samples
     strength: float  # the inverse of the L2 penalty
     contrast: bool = False  # first scale each n-gram by its naive Bayes log-ratio
-    basis: sparse.csr_matrix | None = None  # classify in this space, of a vector for each n-gram
 
     def fit(self, without_fold: int | None, seed: int) -> Floats:
         """A weight for each n-gram."""
         samples = self.samples.without(without_fold)
-        matrix, positive = samples.matrix, samples.positive
-        if positive.all() or not positive.any():
-            return np.zeros(matrix.shape[1])
-        basis = sparse.identity(matrix.shape[1]) if self.basis is None else self.basis
         if self.contrast:
-            inside, outside = (
-                matrix.sign().T @ (samples.weights * side) + 1 for side in (positive, ~positive)
-            )
-            basis = sparse.diags(np.log(inside / inside.sum()) - np.log(outside / outside.sum()))
-        classifier = LogisticRegression(
-            C=self.strength, solver="liblinear", dual=True, tol=0.01, random_state=seed
-        )
-        with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-            classifier.fit(matrix @ basis, positive, samples.weights)
-        weights: Floats = basis @ classifier.coef_[0]
-        return weights
+            samples = samples.within(sparse.diags(_log_ratios(samples), format="csr"))
+        weights = np.zeros(samples.matrix.shape[1])
+        if samples.positive.any() and not samples.positive.all():
+            classifier = LogisticRegression(C=self.strength, max_iter=50)
+            if sparse.issparse(samples.matrix):
+                classifier.set_params(solver="liblinear", dual=True, tol=0.1, max_iter=100, random_state=seed)
+            with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+                weights = classifier.fit(samples.matrix, samples.positive, samples.weights).coef_[0]
+        return weights if samples.basis is None else samples.basis @ weights
+
+
+def _log_ratios(samples: Samples) -> Floats:
+    present = samples.matrix.sign().T
+    inside, outside = (
+        present @ (samples.weights * side) + 1 for side in (samples.positive, ~samples.positive)
+    )
+    ratios: Floats = np.log(inside / inside.sum()) - np.log(outside / outside.sum())
+    return ratios
 
 
 def balancing_weights(labels: NDArray[np.bool_]) -> Floats:

@@ -1,16 +1,21 @@
-"""Word vectors from the input layer of a pretrained BERT-style encoder. Only training reads them."""
+"""Word vectors distilled from a pretrained sentence encoder, by having it read each of its words alone."""
 
-from pathlib import Path
+import re
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import normalize
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.ngrams import hash_ngrams
+from rumorwatch.replay.progress import with_progress
+from rumorwatch.replay.training.pretrained import by_length, load_pretrained, padded, short_name
 
-_WORDS_FILE, _WEIGHTS_FILE = "vocab.txt", "model.safetensors"
+_MAX_WORDS, _MAX_DIM = 40_000, 256
+_WORD = re.compile(r"[Ġ▁]?([^\W\d_]+)")  # after the mark by which some tokenizers start a word
 
 
 class WordVectors(NamedTuple):
@@ -21,31 +26,27 @@ class WordVectors(NamedTuple):
 
 def load_word_vectors(source: str) -> WordVectors:
     """`source` is a folder, or the name of a model on the Hugging Face hub."""
-    remedy = f"give --word-vectors a hub name or a folder that has {_WORDS_FILE} and {_WEIGHTS_FILE}"
-    try:
-        tokens = _fetch(source, _WORDS_FILE).read_text(encoding="utf-8").split("\n")
-        with safe_open(_fetch(source, _WEIGHTS_FILE), "pt") as weights:
-            names = [name for name in weights.keys() if name.endswith("word_embeddings.weight")]  # noqa: SIM118
-            table = weights.get_tensor(names[0]).float().numpy() if names else np.zeros((0, 0))
-    except (OSError, ValueError, SafetensorError) as error:
-        raise UserError(f"cannot load {source} ({str(error).strip().splitlines()[0]}); {remedy}") from None
-    rows = [
-        row for row, token in enumerate(tokens[: len(table)]) if token.isalpha() and token == token.lower()
-    ]
-    if not rows:
-        raise UserError(f"{source} has no word embeddings; {remedy}")
-    ngrams = hash_ngrams([tokens[row] for row in rows])
-    vectors = table[rows] / np.linalg.norm(table[rows], axis=1, keepdims=True).clip(min=1e-9)
-    return WordVectors(
-        Path(source).resolve().name if Path(source).is_dir() else source,
-        ngrams.buckets[ngrams.offsets[:-1]],
-        vectors - vectors.mean(axis=0),
+    tokenizer, network = load_pretrained(source, "--word-vectors")
+    numbers = tokenizer.get_vocab()
+    matches = map(_WORD.fullmatch, sorted(numbers, key=numbers.get))
+    words = list(dict.fromkeys(match[1].lower() for match in matches if match))[:_MAX_WORDS]
+    if len(words) < 2:
+        raise UserError(f"the tokenizer of {source} has no words; give --word-vectors a text encoder")
+    token_ids = tokenizer(words)["input_ids"]
+    vectors = np.zeros((len(words), network.config.hidden_size), np.float32)
+    with torch.inference_mode():
+        for rows in with_progress(by_length(token_ids), "Distilling word vectors"):
+            batch = padded(tokenizer, token_ids, rows)
+            states = network(**batch).last_hidden_state * batch["attention_mask"][:, :, None]
+            vectors[rows] = states.sum(dim=1).numpy()
+    whitening = PCA(
+        min(_MAX_DIM, len(words) - 1, vectors.shape[1]), whiten=True, svd_solver="covariance_eigh"
     )
+    return word_vectors_of(short_name(source), words, normalize(whitening.fit_transform(normalize(vectors))))
 
 
-def _fetch(source: str, file: str) -> Path:
-    if Path(source).is_dir():
-        return Path(source, file)
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download(source, file))
+def word_vectors_of(source: str, words: list[str], vectors: NDArray[np.float32]) -> WordVectors:
+    """Where words share an n-gram, the first of them keeps it."""
+    ngrams = hash_ngrams(words)
+    buckets, rows = np.unique(ngrams.buckets[ngrams.offsets[:-1]], return_index=True)
+    return WordVectors(source, buckets, vectors[rows])

@@ -70,7 +70,7 @@ def thread(folder, root, replies=(), names=("source-tweets", "reactions")):
 
 def pheme():
     story = "all-rnr-annotated-threads/otters-all-rnr-threads"
-    root = tweet(100, entities={"user_mentions": [{"id": 8}], "media": [{"type": "photo"}]})
+    root = tweet(100, entities={"user_mentions": [{"id": 8}], "media": [{"type": "photo"}]}, favorite_count=4)
     replies = [root, tweet(101, 5, 102), tweet(102, 5, 100), tweet(103, 2, 999), tweet(104, 9)]
     return {
         **thread(f"{story}/rumours", root, replies),
@@ -91,7 +91,9 @@ def pheme_scheme():
     return {
         **thread("scheme/threads/en/otters", tweet(100), replies),
         "scheme/threads/en/otters/100/who-follows-whom.dat": "8\t9\n8\t7\n",
-        "scheme/threads/en/otters/100/retweets.json": lines({"id_str": "110"}, {"id_str": "111"}),
+        "scheme/threads/en/otters/100/retweets.json": lines(
+            {"id_str": "110", "user": {"id_str": "8"}}, {"id_str": "111"}
+        ),
         "scheme/annotations/en-scheme-annotations.json": "# Source Tweets\n" + lines(root_note, *notes),
     }
 

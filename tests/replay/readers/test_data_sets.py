@@ -2,6 +2,7 @@ import pytest
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.posts import Post, decode_post, encode_post, rfc3339
+from rumorwatch.replay.archive import Crawled
 from tests.replay.readers import layouts
 from tests.replay.readers.layouts import NOON, repost, tweet
 
@@ -33,6 +34,7 @@ def test_pheme(read):
     )
     assert tree(rumour) == [("100", None), ("103", "999"), ("102", "100"), ("101", "102"), ("104", "100")]
     assert tree(other) == [("200", None)]
+    assert rumour.crawled["100"] == Crawled(retweets=0, likes=4)  # "100+" is no count
     assert archive.left_out == {"duplicate": 1, "id in structure.json with no file": 1}
 
 
@@ -72,7 +74,7 @@ def test_pheme_scheme(read):
     assert [post.follows for post in event.posts[:2]] == [(), ("7", "9")]
     # The root denies the claim, so to agree with it is to deny.
     assert event.stances == {"100": "deny", "101": "deny", "102": "support", "103": "query"}
-    assert archive.left_out == {"plain retweet": 2}
+    assert (archive.left_out, event.retweeters) == ({"plain retweet": 2}, {"8"})
 
 
 def test_rumoureval_2017(read):

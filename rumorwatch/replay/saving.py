@@ -1,0 +1,33 @@
+"""Puts a model in a folder, and only whole."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.folder import CARD_FILE, WEIGHTS_FILE, save_model
+from rumorwatch.core.model import Model
+from rumorwatch.replay.seen import SEEN_FILE, save_seen
+
+_FILES = (WEIGHTS_FILE, SEEN_FILE, CARD_FILE)
+
+
+def check_destination(out: Path, overwrite: bool) -> None:
+    """Called before the work, so that none is wasted."""
+    if not overwrite and any((out / name).exists() for name in _FILES):
+        raise UserError(f"{out} already holds a model; choose another --out, or add --overwrite")
+    nearest = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise UserError(f"{nearest} is a file; give --out a folder")
+    with TemporaryDirectory(dir=nearest):  # fails if the place is not writable
+        pass
+
+
+def write_folder(model: Model, seen: Iterable[str], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out) as staging:
+        save_model(model, Path(staging))
+        save_seen(seen, Path(staging))
+        for file in _FILES:
+            shutil.move(Path(staging, file), out / file)

@@ -1,0 +1,1 @@
+"""The paper profile: both models as they were published."""

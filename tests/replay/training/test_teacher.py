@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.posts import STANCES
+from rumorwatch.replay.archive import Archive
+from rumorwatch.replay.training import teacher
+from rumorwatch.replay.training.chatter import make_chatter
+from rumorwatch.replay.training.corpus import build_corpus
+from rumorwatch.replay.training.lexicon import learn_encoders
+from tests.labelled import REPLIES, made_up_events, save_tiny_bert
+
+
+@pytest.fixture
+def bert(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(teacher, "_LEARNING_RATE", 5e-3)  # this one knows no language to start from
+    return str(save_tiny_bert(tmp_path / "bert"))
+
+
+def partly_labelled():
+    events = made_up_events(100)
+    for event in events[80:]:
+        event.stances = {}
+    return events
+
+
+def test_the_table_learns_a_word_that_only_the_teacher_labelled(bert):
+    events = partly_labelled()
+    for each in (each for event in events[80:] for each in event.posts):
+        each.text = each.text.replace("false", "bogus")
+    corpus = build_corpus([Archive("a", events)], 0, 0)
+    lessons = teacher.ask_teacher(bert, corpus.events)
+    truth = [next(at for at, s in enumerate(STANCES) if text[:6] == REPLIES[s][:6]) for text in lessons.texts]
+    assert len(truth) == 80
+    assert np.mean(lessons.logits.argmax(axis=1) == truth) > 0.9
+
+    encoder = learn_encoders(corpus, make_chatter(corpus, 0), None, lessons, 0).final
+    assert STANCES[encoder.encode(["bogus"])[0, -len(STANCES) :].argmax()] == "deny"
+
+
+def test_its_answers_are_cached_until_a_label_changes(bert, monkeypatch):
+    events, fine_tunings = partly_labelled(), []
+    first = teacher.ask_teacher(bert, events)
+    monkeypatch.setattr(teacher, "_fine_tune", lambda *arguments: fine_tunings.append(arguments))
+    assert np.array_equal(teacher.ask_teacher(bert, events).logits, first.logits)
+    assert not fine_tunings
+    events[0].stances["p0"] = "comment"
+    teacher.ask_teacher(bert, events)
+    assert len(fine_tunings) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "says"),
+    [(["model.safetensors"], "cannot load"), (["vocab.txt", "tokenizer.json"], "tokenizer")],
+)
+def test_an_incomplete_teacher_is_refused(bert, files, says):
+    for file in files:
+        Path(bert, file).unlink()
+    with pytest.raises(UserError, match=says):
+        teacher.ask_teacher(bert, partly_labelled())
+
+
+def test_it_needs_replies_to_label(bert):
+    with pytest.raises(UserError, match="others without"):
+        teacher.ask_teacher(bert, made_up_events(10))
