@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from msgspec.structs import replace
 
@@ -117,7 +118,8 @@ def _by_alerts_per_day(
 ) -> dict[Model, str]:
     """The models share the budget, by sharing one threshold."""
     starts = [event.posts[0].created_at for event in archive.events]
-    days = (max(starts) - min(starts)) / _DAY_S
+    # From the middle nine tenths, since a few old threads that came back to life would stretch the span.
+    days = float(np.ptp(np.quantile(starts, [0.05, 0.95]))) / 0.9 / _DAY_S
     if (budget := math.floor(per_day * days)) < 1:
         raise UserError(
             f"the events of {inert(archive.name)} begin within {days * 24:.2g} hours, too short for "

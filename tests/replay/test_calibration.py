@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 
@@ -9,11 +7,9 @@ from rumorwatch.core.folder import load_model
 from rumorwatch.core.policy import to_confidence, to_log_odds
 from rumorwatch.replay.threshold import threshold_for_count, threshold_for_rate
 from tests.labelled import evaluate
-from tests.made_up import play, stream, write_jsonl
+from tests.made_up import play, post, stream, write_jsonl
 
 POSTS = stream(0, events=200, most_replies=8)
-STARTS = [each.created_at for each in POSTS if each.parent_id is None]
-DAYS = (max(STARTS) - min(STARTS)) / 86_400
 
 
 def is_rumour(event_id):
@@ -67,10 +63,11 @@ def test_with_labels_the_threshold_goes_by_the_peaks_of_non_rumours(
     assert model.version == load_model(tiny_folder).version  # so workers need not score anything again
 
 
-def test_without_labels_it_goes_by_alerts_a_day(calibrate, tmp_path):
-    assert calibrate(str(write_jsonl(tmp_path / "a.jsonl", POSTS)), "--alerts-per-day=300") == 0
+@pytest.mark.parametrize("more", [[], [post("root", at=-1e7, event="old")]], ids=["plain", "one old thread"])
+def test_without_labels_it_goes_by_alerts_a_day(calibrate, tmp_path, more):
+    assert calibrate(str(write_jsonl(tmp_path / "a.jsonl", POSTS + more)), "--alerts-per-day=300") == 0
     model = load_model(tmp_path / "ours")
-    assert len(raised(model)) == math.floor(300 * DAYS) > 10
+    assert len(raised(model)) == pytest.approx(300 / 12, abs=2)  # the events begin within two hours
     assert (model.card.alerts_per_day, model.card.false_alarm_rate) == (300, None)
 
 

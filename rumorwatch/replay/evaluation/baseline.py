@@ -6,6 +6,7 @@ raw text, links and numbers included, and share no code with the models that the
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -24,7 +25,7 @@ from rumorwatch.replay.splits import Part
 DEADLINES = ("root", "15m", "2h", "end")
 _COLUMNS = 2**21
 _MAX_CHARS = 1000  # of a post
-_STRENGTH, _STANCE_STRENGTH = 10, 2
+_STRENGTH, _STANCE_STRENGTH = 10, 0.5
 
 Counter = Callable[[Sequence[str]], sparse.csr_matrix]
 
@@ -33,18 +34,22 @@ def score_baselines(parts: Sequence[Part]) -> dict[str, list[Result]]:
     """For each baseline, the results of the parts' test events, end to end."""
     events = list({event.id: event for part in parts for event in (*part.train, *part.test)}.values())
     chinese = np.mean([language_of(event.posts[0]) == "zh" for event in events[:1000]]) > 0.5
-    counters: dict[str, Counter] = {
-        "characters": lambda texts: _character_counts(texts, (1, 2, 3) if chinese else (2, 3, 4)),
-        "words": HashingVectorizer(
-            n_features=_COLUMNS, alternate_sign=False, norm=None, dtype=np.float32
-        ).transform,
+    words = HashingVectorizer(
+        n_features=_COLUMNS, alternate_sign=False, norm=None, dtype=np.float32
+    ).transform
+    counters: dict[str, tuple[Counter, Counter]] = {
+        "characters": (
+            partial(_character_counts, lengths=(1, 2, 3) if chinese else (2, 3, 4)),
+            partial(_character_counts, lengths=(1, 2, 3, 4)),  # a lone "?" tells much about stance
+        ),
+        "words": (words, words),
     }
     scored = {}
-    for name, count in with_progress(counters.items(), "Baselines"):
+    for name, (count, count_for_stance) in with_progress(counters.items(), "Baselines"):
         results = [[Result(event) for event in part.test] for part in parts]
         _detect(events, parts, results, count)
         for part, own in zip(parts, results, strict=True):
-            _label_stances(part, own, count)
+            _label_stances(part, own, count_for_stance)
         scored[name] = [result for own in results for result in own]
     return scored
 
@@ -79,9 +84,9 @@ def _label_stances(part: Part, results: list[Result], count: Counter) -> None:
     truth = [event.stances[post.id] for event, post in train]
     if not test or len(set(truth)) < 2:
         return
-    counts = count([post.text[:_MAX_CHARS] for _, post in train + test])
+    counts = count([f" {post.text[:_MAX_CHARS]} " for _, post in train + test])
     is_root = np.array([post is event.posts[0] for event, post in train + test], np.float32)
-    blocks = [sparse.diags(is_root) @ counts, sparse.diags(1 - is_root) @ counts]
+    blocks = [counts, sparse.csr_matrix(is_root[:, None])]
     train_matrix, test_matrix = _weigh(blocks, range(len(train)), range(len(train), len(is_root)))
     classifier = _fit(OneVsRestClassifier(_classifier(_STANCE_STRENGTH)), train_matrix, truth)
     result_of = {result.event.id: result for result in results}

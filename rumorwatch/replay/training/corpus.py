@@ -24,9 +24,8 @@ _LANGUAGE_SHARE = 0.02  # rarer languages are stray posts, or slips of the langu
 class Corpus:
     events: list[Event]
     folds: NDArray[np.int64]
-    independent_cases: (
-        int  # the stories, or else the claims, that have a rumour label; 0 if only stance is taught
-    )
+    by_story: bool  # whether the folds part stories, and not just claims
+    independent_cases: int  # the stories, or else claims, with a rumour label; 0 if only stance is taught
     positive_label: str
     languages: list[str]
     sources: list[Source]
@@ -54,6 +53,7 @@ def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Cor
     return Corpus(
         events,
         _deal(events, groups),
+        by_story,
         len({group for group, event in zip(groups, events, strict=True) if event.is_rumour is not None}),
         "; or ".join(dict.fromkeys(archive.rumour_means for archive in archives if archive.rumour_means)),
         sorted(code for code, count in languages.items() if count >= _LANGUAGE_SHARE * len(events)),

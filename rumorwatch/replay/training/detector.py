@@ -12,13 +12,15 @@ from rumorwatch.core.aim import Aim, make_aim
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.features import EXTRA_FEATURES, PROFILE_FEATURES
 from rumorwatch.replay.training.chatter import weights_with_chatter
-from rumorwatch.replay.training.prefixes import Thread, join, prefix_log_odds
+from rumorwatch.replay.training.prefixes import PREFIX_SHARES, Thread, join, prefix_log_odds
 
 SAMPLED_POSTS = 32
 _MIN_STEPS, _STEPS, _MAX_EPOCHS = 100, 900, 25
 _BATCH_EVENTS = 64
 _LEARNING_RATE = 0.01
 _L2 = 0.1  # over the root of the number of independent cases: nine stories teach less than 2,000 claims
+_VALUE_L2 = 10  # times that, for the weights of values, which the network amplifies
+_FIRST_ATTENTION = 2.0  # every reply starts out near its full weight
 _SMOOTHING = 1.0  # ties neighbouring hours of the dynamic attention, most of which see few posts
 _LEAST_ROOT_SPREAD, _LEAST_POST_SPREAD = 0.05, 0.2
 # Small talk must only stay well under any threshold. Pushing it lower would skew the roots of real events.
@@ -61,10 +63,8 @@ def train_detector(
     aim = make_aim(len(used) - len(EXTRA_FEATURES), shape)
     for output in (aim.post_output, aim.root_output):
         nn.init.zeros_(output.weight)
-    weights = [parameter for parameter in aim.parameters() if parameter.dim() == 2]
-    others = [parameter for parameter in aim.parameters() if parameter.dim() != 2]
-    groups = [{"params": weights, "weight_decay": _L2 / independent_cases**0.5}, {"params": others}]
-    optimizer = torch.optim.Adam(groups, _LEARNING_RATE, fused=True)
+    nn.init.constant_(aim.dynamic_attention, _FIRST_ATTENTION)
+    optimizer = _optimizer(aim, _L2 / independent_cases**0.5)
     steps = min(_STEPS, _MAX_EPOCHS * len(labelled) // _BATCH_EVENTS + _MIN_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, steps)
 
@@ -78,29 +78,44 @@ def train_detector(
             aim, batch._replace(vectors=of_posts.apply(batch.vectors), roots=roots[draws])
         )
         log_odds = log_odds - allowance[draws, None]
-        loss = nn.functional.binary_cross_entropy_with_logits(
-            log_odds, truth[draws, None].expand_as(log_odds)
-        )
+        labels = truth[draws, None].expand_as(log_odds)
+        losses = nn.functional.binary_cross_entropy_with_logits(log_odds, labels, reduction="none")
+        loss = losses.mean(dim=0) @ torch.tensor(PREFIX_SHARES)
         optimizer.zero_grad()
         (loss + _SMOOTHING * aim.dynamic_attention.diff().square().mean()).backward()
         optimizer.step()
         schedule.step()
 
-    with torch.no_grad():
-        post_layers, root_layers = aim.input_layers()
-        for layer in post_layers:
-            of_posts.build_into(layer, aim.root_hidden.bias if layer is aim.post_hidden else layer.bias)
-        for layer in root_layers:
-            of_roots.build_into(layer, layer.bias)
-        if all(len(thread.age_h) == 1 for thread in threads):  # nothing was learnt about replies
-            for name, parameter in aim.named_parameters():
-                parameter.mul_(name == "bias" or name.startswith("root_"))
-        # Constants go to the bias, so that an ordinary root has a share near zero. No score changes.
-        rows = torch.arange(len(labelled_roots))
-        ordinary = aim(labelled_roots, labelled_roots, rows, torch.zeros(len(rows)))[2].mean()
-        aim.root_output.bias.sub_(ordinary)
-        aim.bias.add_(ordinary)
+    _finish(aim, of_posts, of_roots, labelled_roots, any(len(thread.age_h) > 1 for thread in threads))
     return aim
+
+
+def _optimizer(aim: Aim, l2: float) -> torch.optim.Optimizer:
+    def penalty(name: str, parameter: Tensor) -> float:
+        gives_value = "output" in name and not name.startswith("root_")
+        return (parameter.dim() == 2) * l2 * (_VALUE_L2 if gives_value else 1)
+
+    groups = [
+        {"params": [each], "weight_decay": penalty(name, each)} for name, each in aim.named_parameters()
+    ]
+    return torch.optim.Adam(groups, _LEARNING_RATE, fused=True)
+
+
+@torch.no_grad()
+def _finish(aim: Aim, of_posts: _Scaling, of_roots: _Scaling, roots: Tensor, saw_replies: bool) -> None:
+    """Make the trained network ready for a worker's vectors."""
+    post_layers, root_layers = aim.input_layers()
+    for layer in post_layers:
+        of_posts.build_into(layer, aim.root_hidden.bias if layer is aim.post_hidden else layer.bias)
+    for layer in root_layers:
+        of_roots.build_into(layer, layer.bias)
+    if not saw_replies:
+        for name, parameter in aim.named_parameters():
+            parameter.mul_(name == "bias" or name.startswith("root_"))
+    # Constants go to the bias, so that an ordinary root has a share near zero. No score changes.
+    ordinary = aim(roots, roots, torch.arange(len(roots)), torch.zeros(len(roots)))[2].mean()
+    aim.root_output.bias.sub_(ordinary)
+    aim.bias.add_(ordinary)
 
 
 def untrained_detector(text_dim: int, shape: Architecture) -> Aim:

@@ -11,8 +11,9 @@ from rumorwatch.core.aim import Aim
 from rumorwatch.replay.training.examples import MAX_POSTS, Example, frame_examples
 
 # An event is judged on its root alone, at each of these ages, and at its end.
-_PREFIX_AGES_H = (1 / 60, 5 / 60, 0.25, 1, 2, 6, 24, 168)
+_PREFIX_AGES_H = (5 / 60, 0.25, 2, 24)
 _PREFIXES = len(_PREFIX_AGES_H) + 2
+PREFIX_SHARES = (0.2, 0.1, 0.1, 0.1, 0.1, 0.4)  # of the loss
 _FRAMED_TOGETHER = 256  # events
 
 

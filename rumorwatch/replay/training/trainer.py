@@ -22,7 +22,7 @@ def train_model(corpus: Corpus, recipe: Recipe, measure: bool = True) -> Model:
         )
         for fold in with_progress(sorted(set(corpus.folds.tolist())), "Training on each fold")
     ]
-    threshold = choose_threshold(folds, recipe.false_alarm_rate)
+    threshold = choose_threshold(folds, recipe.false_alarm_rate, corpus.by_story)
     figures = validation_figures(folds, threshold) if measure else {}
     if recipe.teacher:  # it saw every fold's stances, which would flatter these
         figures = {name: value for name, value in figures.items() if not name.startswith("stance_")}

@@ -1,5 +1,6 @@
 """Chooses the threshold and takes the validation figures, from events that each fold's model never saw."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,24 +25,21 @@ class Fold(NamedTuple):
     chatter: list[Event]
 
 
-def choose_threshold(folds: Sequence[Fold], false_alarm_rate: float) -> float:
-    """The rate must hold for feeds that describe the root's author and for those that do not."""
-    described: list[float] = []
-    bare: list[float] = []
-    for model, events, _ in with_progress(folds, "Choosing the threshold"):
+def choose_threshold(folds: Sequence[Fold], false_alarm_rate: float, by_story: bool) -> float:
+    """The rate must hold for feeds that describe the root's author and for those that do not.
+
+    A story's events stand or fall together, so there it must hold in the worst fold, not just on average.
+    """
+    peaks: defaultdict[tuple[int, bool], list[float]] = defaultdict(list)
+    for number, (model, events, _) in enumerate(with_progress(folds, "Choosing the threshold")):
         catalogue, others = Catalogue([model]), [event for event in events if event.is_rumour is False]
-        peaks = [result.peak_log_odds for result in score_to_the_end(others, catalogue)]
-        described += peaks
+        described = bare = score_to_the_end(others, catalogue)
         if any(event.posts[0].author_followers is not None for event in others):
-            peaks = [
-                r.peak_log_odds for r in score_to_the_end(list(map(_without_profile, others)), catalogue)
-            ]
-        bare += peaks
-    if not described:
-        return 1.0
-    return max(
-        *(threshold_for_rate(peaks, false_alarm_rate) for peaks in (described, bare)), _LEAST_THRESHOLD
-    )
+            bare = score_to_the_end(list(map(_without_profile, others)), catalogue)
+        for with_profile, results in ((True, described), (False, bare)):
+            peaks[number if by_story else 0, with_profile] += [result.peak_log_odds for result in results]
+    thresholds = [threshold_for_rate(own, false_alarm_rate) for own in peaks.values() if own]
+    return max(*thresholds, _LEAST_THRESHOLD) if thresholds else 1.0
 
 
 def validation_figures(folds: Sequence[Fold], threshold: float) -> dict[str, float]:

@@ -93,7 +93,7 @@ def test_training_scores_a_prefix_as_the_engine_does():
     by_prefix = prefix_log_odds(copy.deepcopy(model.aim).float(), join([thread]))[0].tolist()
     [served] = score_events([event], Catalogue([model]))
     expected = [served.log_odds[deadline] for deadline in ("root", "15m", "2h", "end")]
-    assert [by_prefix[at] for at in (0, 3, 5, -1)] == pytest.approx(expected, abs=1e-3)
+    assert [by_prefix[at] for at in (0, 2, 3, -1)] == pytest.approx(expected, abs=1e-3)
     assert len(set(expected)) > 2
 
 
