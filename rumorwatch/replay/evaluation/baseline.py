@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
 from rumorwatch.core.language import language_of
+from rumorwatch.core.posts import MAX_READ_CHARS
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.scoring import DEADLINES_S, Result, posts_by
 from rumorwatch.replay.progress import with_progress
@@ -24,7 +25,6 @@ from rumorwatch.replay.splits import Part
 
 DEADLINES = ("root", "15m", "2h", "end")
 _COLUMNS = 2**21
-_MAX_CHARS = 1000  # of a post
 _STRENGTH, _STANCE_STRENGTH = 10, 0.5
 
 Counter = Callable[[Sequence[str]], sparse.csr_matrix]
@@ -64,7 +64,7 @@ def _detect(events: list[Event], parts: Sequence[Part], results: list[list[Resul
     roots, *added = (
         count(
             [
-                "\n".join(post.text[:_MAX_CHARS] for post in e.posts[own[at] : own[at + 1]])
+                "\n".join(post.text[:MAX_READ_CHARS] for post in e.posts[own[at] : own[at + 1]])
                 for e, own in zip(events, cuts, strict=True)
             ]
         )
@@ -84,7 +84,7 @@ def _label_stances(part: Part, results: list[Result], count: Counter) -> None:
     truth = [event.stances[post.id] for event, post in train]
     if not test or len(set(truth)) < 2:
         return
-    counts = count([f" {post.text[:_MAX_CHARS]} " for _, post in train + test])
+    counts = count([f" {post.text[:MAX_READ_CHARS]} " for _, post in train + test])
     is_root = np.array([post is event.posts[0] for event, post in train + test], np.float32)
     blocks = [counts, sparse.csr_matrix(is_root[:, None])]
     train_matrix, test_matrix = _weigh(blocks, range(len(train)), range(len(train), len(is_root)))

@@ -12,6 +12,7 @@ from rumorwatch.core.state import Root, Tally
 from rumorwatch.replay.archive import Event
 
 MAX_POSTS = 2000  # of one event
+_MAX_TEXTS = 300  # distinct texts of one event
 _ENCODED_TOGETHER = 64  # events
 
 
@@ -19,6 +20,11 @@ class Example(NamedTuple):
     event: Event
     fold: int
     text_vectors: NDArray[np.float32]  # of its first MAX_POSTS posts
+
+
+def distinct_texts(event: Event) -> list[str]:
+    """The root's text comes first."""
+    return list(dict.fromkeys(post.text for post in event.posts))[:_MAX_TEXTS]
 
 
 def encode_examples(

@@ -13,16 +13,14 @@ from sklearn.linear_model import Ridge
 
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
 from rumorwatch.core.features import Floats
-from rumorwatch.replay.archive import Event
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.chatter import Chatter
 from rumorwatch.replay.training.columns import chatter_probes, rumour_probes, stance_probes
 from rumorwatch.replay.training.corpus import Corpus
+from rumorwatch.replay.training.examples import distinct_texts
 from rumorwatch.replay.training.teacher import Lessons
 from rumorwatch.replay.training.vocabulary import choose_vocabulary, tf_idf, word_basis
 from rumorwatch.replay.training.word_vectors import WordVectors
-
-_MAX_TEXTS = 300  # distinct texts of one event
 
 
 class Encoders(NamedTuple):
@@ -34,7 +32,7 @@ class Encoders(NamedTuple):
 def learn_encoders(
     corpus: Corpus, chatter: Chatter, word_vectors: WordVectors | None, lessons: Lessons | None, seed: int
 ) -> Encoders:
-    texts = [_distinct_texts(event) for event in corpus.events]
+    texts = [distinct_texts(event) for event in corpus.events]
     vocabulary = choose_vocabulary(texts, word_vectors)
     basis = word_basis(vocabulary, word_vectors) if word_vectors else None
     matrix = tf_idf(vocabulary, [text for own in texts for text in own])
@@ -60,8 +58,3 @@ def _imitate(lessons: Lessons, vocabulary: Vocabulary) -> Floats:
     logits = lessons.logits - lessons.logits.mean(axis=1, keepdims=True)
     columns: Floats = Ridge(solver="lsqr").fit(tf_idf(vocabulary, lessons.texts), logits).coef_.T
     return columns
-
-
-def _distinct_texts(event: Event) -> list[str]:
-    """The root's text comes first."""
-    return list(dict.fromkeys(post.text for post in event.posts))[:_MAX_TEXTS]

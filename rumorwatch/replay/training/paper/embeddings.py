@@ -10,11 +10,11 @@ from rumorwatch.core.doc2vec import Doc2VecEncoder, gensim_models, ngram_lists
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay.archive import Event
+from rumorwatch.replay.training.examples import distinct_texts
 from rumorwatch.replay.training.word_vectors import word_vectors_of
 
 PARAGRAPH_DIM = 50
 _WORD_DIM = 50
-_MAX_TEXTS = 300  # distinct texts of one event
 _MAX_VOCABULARY = 100_000
 # Small archives need more passes than large ones for the same number of updates.
 _SHOWN_TEXTS, _MIN_EPOCHS, _MAX_EPOCHS = 1_000_000, 5, 40
@@ -22,10 +22,7 @@ _TOKEN = re.compile(r"https?:\S+|@\w+|\d+|[\u3400-\u9fff]|[^\W\d_]+(?:'[^\W\d_]+
 
 
 def learn_embeddings(events: Sequence[Event], seed: int) -> Doc2VecEncoder:
-    texts = [
-        text for event in events for text in list(dict.fromkeys(p.text for p in event.posts))[:_MAX_TEXTS]
-    ]
-    texts = list(dict.fromkeys(texts))
+    texts = list(dict.fromkeys(text for event in events for text in distinct_texts(event)))
     np.random.default_rng(seed).shuffle(texts)
     settings = {
         "epochs": int(np.clip(_SHOWN_TEXTS // len(texts), _MIN_EPOCHS, _MAX_EPOCHS)),
