@@ -9,7 +9,6 @@ import argparse
 import secrets
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -19,9 +18,8 @@ from msgspec.structs import replace
 
 from rumorwatch.core.posts import Post, decode_post
 from rumorwatch.replay.readers import read_archive
-from rumorwatch.worker.broker import client_config
 from rumorwatch.worker.options import DEFAULT_PARTITIONS
-from tests.live import live_worker, produce, wait_until
+from tests.live import connect, live_worker, produce, wait_until
 from tests.services import kafka_server, redis_server
 
 STAGES = ("poll", "decode", "score", "store", "publish")
@@ -35,8 +33,8 @@ def as_lone_posts(posts: list[Post]) -> list[Post]:
 
 
 def decode_only_cpu_s(kafka: str, topic: str, records: int) -> float:
-    config = client_config([kafka]) | {"auto_offset_reset": "earliest", "max_poll_records": 4000}
-    with closing(KafkaConsumer(**config, metrics_enabled=False)) as consumer:
+    config = {"auto_offset_reset": "earliest", "max_poll_records": 4000, "metrics_enabled": False}
+    with connect(kafka, KafkaConsumer, **config) as consumer:
         consumer.assign([TopicPartition(topic, number) for number in range(DEFAULT_PARTITIONS)])
         started = time.process_time()
         while records:

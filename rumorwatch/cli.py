@@ -1,6 +1,7 @@
 """The `rumorwatch` command."""
 
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from rumorwatch.worker import commands as worker_commands
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r"^(ambiguous option: [^=]+)=.* could match", r"\1 could match", message)
         self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
 
 
@@ -33,7 +35,10 @@ def build_parser() -> ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:  # argparse would print them all, and a misspelt option may be followed by a password
+        parser.error(f"unrecognized argument: {unknown[0].partition('=')[0]}")
     # The matrices are small: more threads only burn CPU. Scale by starting workers.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     try:

@@ -3,16 +3,22 @@
 import json
 import subprocess
 import sys
+import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from rumorwatch.cli import build_parser
 from rumorwatch.core.posts import encode_post
 from rumorwatch.worker.broker import Publisher, create_missing_topics
+from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis_link import RedisLink
+from rumorwatch.worker.redis_store import RedisStore
+from rumorwatch.worker.service import build_worker
 from rumorwatch.worker.subscriber import read_topic
 
 COMMAND = [sys.executable, "-m", "rumorwatch"]
@@ -31,18 +37,26 @@ def wait_until(condition, what, timeout_s=90, pause_s=0.1):
     return result
 
 
+def connect(kafka, kind, **settings):
+    return closing(Kafka([kafka]).client(kind, **settings))
+
+
+def open_store(redis_url, namespace, **settings):
+    return RedisStore(RedisLink(redis_url, namespace), **settings)
+
+
 def produce(kafka, topic, records):
     """`records` are posts, or pairs of key and value."""
     pairs = (
         each if isinstance(each, tuple) else (each.event_id.encode(), encode_post(each)) for each in records
     )
-    create_missing_topics([kafka], [topic])
-    with closing(Publisher([kafka])) as publisher:
+    create_missing_topics(Kafka([kafka]), [topic])
+    with closing(Publisher(Kafka([kafka]))) as publisher:
         publisher.publish(Output(topic, key, value) for key, value in pairs)
 
 
 def consume(kafka, topic):
-    return list(read_topic([kafka], topic, history=True, follow=False))
+    return list(read_topic(Kafka([kafka]), topic, history=True, follow=False))
 
 
 def distinct_alerts(values):
@@ -61,7 +75,67 @@ def published_labels(values):
     }
 
 
-class LiveWorker:
+def get(port, path):
+    try:
+        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}", timeout=30) as response:
+            return response.status, response.read().decode()
+    except HTTPError as error:
+        with error:
+            return error.code, error.read().decode()
+
+
+class _Measured:
+    def samples(self, name):
+        return [sample for family in self.families() for sample in family.samples if sample.name == name]
+
+    def metric(self, name, **labels):
+        return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
+
+    def is_ready(self):
+        return self.metric("rumorwatch_ready") == 1
+
+    def partitions(self):
+        """Of the posts topic."""
+        return len(self.samples("rumorwatch_lag_posts"))
+
+    def records_handled(self):
+        fates = {f"rumorwatch_{fate}_total" for fate in ("posts", "duplicates", "skipped", "dead_letters")}
+        return sum(each.value for family in self.families() for each in family.samples if each.name in fates)
+
+
+class ThreadWorker(_Measured):
+    """The real worker in a thread of this process, which spares the seconds that torch takes to load."""
+
+    def __init__(self, *args, prepare=lambda worker: None):
+        self._stack = ExitStack()
+        self.worker = build_worker(build_parser().parse_args(["run", *map(str, args)]), self._stack)
+        prepare(self.worker)
+        self.error = None
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def _run(self):
+        with self._stack:
+            try:
+                self.worker.run()
+            except BaseException as error:
+                self.error = error
+
+    def families(self):
+        if self.error:
+            raise self.error
+        return self.worker.metrics.registry.collect()
+
+    def problem(self):
+        return self.worker.control.health.why_unready() or ""
+
+    def stop(self):
+        self.worker.control.stop()
+        self._thread.join(60)
+        assert not self._thread.is_alive()
+
+
+class LiveWorker(_Measured):
     def __init__(self, process, log_path):
         self.process, self._log_path = process, log_path
         started = wait_until(
@@ -75,31 +149,10 @@ class LiveWorker:
         return [json.loads(line) for line in text.split("\n")[:-1]]
 
     def get(self, path):
-        try:
-            with build_opener(ProxyHandler({})).open(
-                f"http://127.0.0.1:{self.port}{path}", timeout=30
-            ) as response:
-                return response.status, response.read().decode()
-        except HTTPError as error:
-            with error:
-                return error.code, error.read().decode()
+        return get(self.port, path)
 
-    def samples(self, name):
-        families = text_string_to_metric_families(self.get("/metrics")[1])
-        return [sample for family in families for sample in family.samples if sample.name == name]
-
-    def metric(self, name, **labels):
-        return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
-
-    def is_ready(self):
-        return self.get("/readyz")[0] == 200
-
-    def partitions(self):
-        return len(self.samples("rumorwatch_lag_posts"))
-
-    def records_handled(self):
-        fates = ("posts", "duplicates", "skipped", "dead_letters")
-        return sum(self.metric(f"rumorwatch_{fate}_total") for fate in fates)
+    def families(self):
+        return text_string_to_metric_families(self.get("/metrics")[1])
 
     def stop(self):
         self.process.terminate()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 import torch
+from msgspec.structs import replace
 
 from rumorwatch.core.aim import make_aim
 from rumorwatch.core.card import Architecture, Card
@@ -15,7 +16,7 @@ from rumorwatch.core.encoder import NgramEncoder, Vocabulary
 from rumorwatch.core.features import Run, build_frame
 from rumorwatch.core.model import Model
 from rumorwatch.core.ngrams import hash_ngrams
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Deletion, Post
 from rumorwatch.core.stance_inputs import make_stance_net
 from rumorwatch.core.state import Root, Tally
 from rumorwatch.replay.session import Session
@@ -50,6 +51,34 @@ def stream(seed, events=12, most_replies=40):
             ids.append(f"p{index}")
             at += 1 + rng.expovariate(1 / 900)
     return sorted(posts, key=lambda each: each.created_at)
+
+
+def edit(original, text, after=60.0):
+    return replace(original, text=text, edited_at=original.created_at + after)
+
+
+def deletion(original):
+    return Deletion(original.id, original.event_id)
+
+
+def messy_stream(seed, events=12, most_replies=40):
+    """`stream` as a feed really brings it: late posts, duplicates, edits, deletions, cycles, odd ids."""
+    rng, placed = random.Random(seed), []
+    for place, each in enumerate(stream(seed, events, most_replies)):
+        each = replace(each, event_id=each.event_id.replace("1", "{1}:"))
+        extras = [
+            (0.05, each),
+            (0.04, edit(each, " ".join(rng.choices(WORDS, k=5)))),
+            (0.02, edit(each, "source false", 120)),
+            (0.04, deletion(each)),
+            (0.005, replace(each, id="ping", parent_id="pong")),
+            (0.005, replace(each, id="pong", parent_id="ping")),
+        ]
+        placed.append((place + (rng.uniform(0, 9 * events) if rng.random() < 0.1 else 0), each))
+        placed += [
+            (place + rng.uniform(-1, 9 * events), extra) for rate, extra in extras if rng.random() < rate
+        ]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
 def tiny_model(seed=0, languages=("en",), with_stance=True, units=0):
@@ -89,6 +118,8 @@ class Played:
     session: Session
     alerts: list = field(default_factory=list)
     labels: list = field(default_factory=list)  # (event id, post id, stance)
+    reply_labels: list = field(default_factory=list)
+    refused: list = field(default_factory=list)
     applied: int = 0
     duplicates: int = 0
     skipped: int = 0
@@ -97,6 +128,13 @@ class Played:
         for outcome in self.session.feed(posts, batch):
             self.alerts += outcome.alerts
             self.labels += [(event, *label[:2]) for event, own in outcome.labels.items() for label in own]
+            self.reply_labels += [
+                (event, *label[:2])
+                for event, own in outcome.labels.items()
+                for label in own
+                if not label.is_root
+            ]
+            self.refused += [entry for entry, _ in outcome.refused]
             self.applied += outcome.applied
             self.duplicates += outcome.duplicates
             self.skipped += outcome.skipped.total()

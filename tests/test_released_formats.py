@@ -9,11 +9,11 @@ import redis
 from rumorwatch.cli import main
 from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.engine import apply_batch
-from rumorwatch.core.posts import decode_post
+from rumorwatch.core.posts import Deletion, decode_post
 from rumorwatch.core.state import unpack_post
 from rumorwatch.worker.lookup import look_up
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_store import RedisStore
+from tests.live import open_store
 from tests.made_up import play
 
 FORMATS = Path(__file__).with_name("formats")
@@ -42,16 +42,22 @@ def test_a_folder_of_format_1_can_be_calibrated(tmp_path):
     assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
 
 
-def test_state_format_1(redis_url):
-    """state-1.json is a dump of Redis after all but the last two posts, its bytes written as Latin-1."""
+def restored(dump, redis_url, namespace):
+    """A dump is of Redis after all but the last two posts, with its bytes written as Latin-1."""
     client = redis.Redis.from_url(redis_url)
-    for key, value in json.loads((FORMATS / "state-1.json").read_text()).items():
+    for key, value in json.loads((FORMATS / dump).read_text()).items():
+        key = key.replace("released", namespace)
         if isinstance(value, str):
             client.set(key, value)
+        elif isinstance(value, list):
+            client.sadd(key, *value)
         else:
             client.hset(key, mapping={k.encode("latin-1"): v.encode("latin-1") for k, v in value.items()})
+    return open_store(redis_url, namespace)
 
-    store = RedisStore.connect(redis_url, "released")
+
+def test_state_format_1(redis_url, namespace):
+    store = restored("state-1.json", redis_url, namespace)
     assert store.offsets(["released.posts:0"]) == {"released.posts:0": len(POSTS) - 2}
     assert list(store.unpublished(["released.posts:0"]).values()) == [
         [Output("released.alerts", b"e", b"{}")]
@@ -69,3 +75,17 @@ def test_state_format_1(redis_url):
         "alerted",
         pytest.approx(EXPECTED["log_odds"], abs=1e-4),
     )
+
+
+def test_a_post_stored_in_format_1_can_be_deleted_from_an_event_of_any_size(
+    redis_url, namespace, monkeypatch
+):
+    monkeypatch.setattr("rumorwatch.core.removal.MAX_RESCORED_POSTS", 0)
+    store, catalogue = (
+        restored("state-1.json", redis_url, namespace),
+        open_catalogue(str(FORMATS / "model-1"), 0),
+    )
+    outcome = apply_batch([Deletion(POSTS[1].id, "e")], store, catalogue)
+    expected = play([POSTS[0], *POSTS[2:-2]], catalogue.detectors[0].model).tally().log_odds
+    assert outcome.states["e"].tally.log_odds == pytest.approx(expected)
+    assert [alert.type for alert in outcome.alerts] == ["updated"]

@@ -12,6 +12,7 @@ from rumorwatch.core.state import Root, Tally, unpack_post
 SCHEMA = 1
 QUOTED_CHARS = 2000  # of one post; keeps an alert well under Kafka's default record limit
 _DIGITS = 6
+NO_SCORE_LOG_ODDS = -20.0  # JSON has no infinity; this rounds to a confidence of 0
 
 
 class QuotedPost(msgspec.Struct):
@@ -67,6 +68,24 @@ def rounded_confidence(log_odds: float) -> float:
 def quoted_ids(root: Root, tally: Tally) -> list[str]:
     """The posts that `explain` needs."""
     return [root.id, *(influence.post_id for influence in tally.influences)]
+
+
+def unexplained(event_id: str, root: Root, posts: int) -> Explanation:
+    """For an event that has lost its score, as when its root is deleted. It quotes nothing."""
+    return Explanation(
+        event_id=event_id,
+        confidence=0.0,
+        model="",
+        language=root.language,
+        posts=posts,
+        root=QuotedPost(root.id, "", rfc3339(root.created_at), None, None, 0.0, 0.0),
+        evidence=[],
+        log_odds=NO_SCORE_LOG_ODDS,
+        bias=NO_SCORE_LOG_ODDS,
+        other_share=0.0,
+        stance_counts={},
+        timeline=[],
+    )
 
 
 def explain(event_id: str, root: Root, tally: Tally, packed_posts: Mapping[str, bytes]) -> Explanation:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-BadPostReason = Literal["empty", "too_large", "invalid_json", "invalid_field"]
+BadPostReason = Literal["empty", "too_large", "invalid_json", "invalid_field", "reply_cycle"]
 
 
 class UserError(Exception):

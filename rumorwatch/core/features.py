@@ -141,6 +141,11 @@ def _author_key(author_id: str) -> bytes:
     return crc32(author_id.encode()).to_bytes(_KEY_BYTES)
 
 
+def forget_author(tally: Tally, author_id: str) -> None:
+    """Their counted post is gone, so their next one is no repeat."""
+    tally.recent_authors = tally.recent_authors.replace(_author_key(author_id), b"", 1)
+
+
 def _recognise(runs: Sequence[Run], text_keys: list[bytes]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which posts are no repeat, and which have an author who is related to the thread.
 

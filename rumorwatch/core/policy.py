@@ -1,9 +1,10 @@
 """When an event's score is worth telling subscribers about. All distances are in log-odds."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
-from rumorwatch.core.state import AlertStatus
+from rumorwatch.core.state import LAST_HOUR, AlertStatus
 
 AlertType = Literal["raised", "updated", "retracted"]
 
@@ -37,10 +38,16 @@ class AlertPolicy:
         high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))
         return max(low, self._retract_below), high
 
-    def advance(self, status: AlertStatus, log_odds: float, at: float) -> tuple[AlertType, AlertStatus]:
-        """The alert for a score outside the quiet range. Only an event's first alert is `raised`."""
-        active = log_odds >= self._retract_below
-        kind: AlertType = "retracted" if not active else "updated" if status.revision else "raised"
-        return kind, AlertStatus(
-            status.revision + 1, active, log_odds, max(at, status.at)
-        )  # a late post does not turn time back
+    def stands(self, status: AlertStatus, log_odds: float) -> bool:
+        return log_odds >= (self._retract_below if status.active else self._raise_at)
+
+
+def advance(
+    status: AlertStatus, active: bool, log_odds: float, at: float, quoted: Sequence[str]
+) -> tuple[AlertType, AlertStatus]:
+    """The next record of an event's alert. Only the first is `raised`."""
+    kind: AlertType = "retracted" if not active else "updated" if status.revision else "raised"
+    # A late post does not turn time back, but nor does one dated far ahead hold the clock there.
+    if at < status.at < at + LAST_HOUR * 3600:
+        at = status.at
+    return kind, AlertStatus(status.revision + 1, active, log_odds, at, tuple(quoted))

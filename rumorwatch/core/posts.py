@@ -1,18 +1,20 @@
-"""The post, and its JSON form on the posts topic and in `.jsonl` archives."""
+"""Posts and deletions, and their JSON form on the posts topic and in `.jsonl` archives."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal, get_args
 from unicodedata import normalize
 
 import msgspec
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from rumorwatch.core.errors import BadPost
+from rumorwatch.core.json_input import decode_json
 
 Stance = Literal["support", "deny", "query", "comment"]
 STANCES: tuple[Stance, ...] = get_args(Stance)
 
-MAX_RECORD_BYTES = 512 * 1024
+MAX_TEXT_CHARS = 100_000  # Reddit allows 40,000 and X 25,000
 MAX_ID_CHARS = 256
 MAX_READ_CHARS = 1000
 MAX_LISTED_AUTHORS = 5000
@@ -37,8 +39,21 @@ class Post(msgspec.Struct, omit_defaults=True, gc=False):
     mentions: tuple[str, ...] = ()  # author ids
     language: str | None = None
     follows: tuple[str, ...] = ()  # ids of authors whom this author follows
+    edited_at: float | None = None  # of the versions of one post, the one edited last stands
 
 
+class Deletion(msgspec.Struct, gc=False):
+    """Takes a post out of its event for good, whether it comes before or after that post."""
+
+    id: str
+    event_id: str
+    deleted_at: float | None = None
+    deleted: bool = True  # what marks the JSON form
+
+
+Entry = Post | Deletion
+
+_Time = Annotated[datetime, Meta(tz=True)] | float
 _Text = Annotated[str, Meta(max_length=MAX_ID_CHARS)]
 _Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
 _Count = Annotated[float, Meta(ge=0, le=2**53)]  # data frames write whole numbers as 1200.0
@@ -50,8 +65,8 @@ class _PostRecord(msgspec.Struct, gc=False):
 
     id: _Id
     event_id: _Id
-    created_at: Annotated[datetime, Meta(tz=True)] | float
-    text: str | None
+    created_at: _Time | None = None
+    text: str | UnsetType | None = UNSET
     parent_id: _Text | int | None = None
     author_id: _Text | int | None = None
     author_followers: _Count | None = None
@@ -62,53 +77,66 @@ class _PostRecord(msgspec.Struct, gc=False):
     mentions: _Authors | None = None
     language: Annotated[str, Meta(max_length=35)] | None = None
     follows: _Authors | None = None
+    edited_at: _Time | None = None
+    deleted: bool | Literal[0, 1] | None = None
+    deleted_at: _Time | None = None
 
 
 _decode_record = msgspec.json.Decoder(_PostRecord).decode
 encode_post = msgspec.json.Encoder().encode
+_FLOAT_SPELLING = re.compile(r"\d\.\d+[eE]\+?\d\d")
 
 
-def decode_post(value: bytes | None) -> Post:
+def decode_post(value: bytes | None) -> Entry:
     """Parse and check one JSON record. Raises `BadPost`, and nothing else, on any bad input."""
-    if not value:
-        raise BadPost("empty", "the record has no value")
-    if len(value) > MAX_RECORD_BYTES:
-        raise BadPost("too_large", f"the record has {len(value)} bytes; the limit is {MAX_RECORD_BYTES}")
-    try:
-        record = _decode_record(value)
-    except msgspec.ValidationError as error:
-        raise BadPost("invalid_field", str(error)) from None
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise BadPost("invalid_json", str(error)) from None
-    except RecursionError:
-        raise BadPost("invalid_json", "the JSON is nested too deeply") from None
+    record = decode_json(_decode_record, value)
+    post_id, event_id = _id(record.id, "id"), _id(record.event_id, "event_id")
+    if record.deleted:
+        at = record.deleted_at
+        return Deletion(post_id, event_id, None if at is None else epoch_s(at, "deleted_at"))
 
-    when = record.created_at
-    created_at = when if isinstance(when, float) else when.timestamp()
-    if not 0 <= created_at < MAX_EPOCH_S:
-        raise BadPost("invalid_field", "`created_at` must lie between 1970 and 2999; epochs are in seconds")
-    parent_id, author_id = record.parent_id, record.author_id
+    text, parent_id, author_id = record.text, record.parent_id, record.author_id
+    if record.created_at is None or text is UNSET:
+        raise BadPost("invalid_field", f"the post lacks `{'text' if text is UNSET else 'created_at'}`")
+    if text and len(text) > MAX_TEXT_CHARS:
+        raise BadPost("too_large", f"`text` has {len(text)} characters; the limit is {MAX_TEXT_CHARS}")
     post = Post(
-        str(record.id),
-        str(record.event_id),
-        created_at,
-        record.text or "",
-        None if parent_id is None else str(parent_id) or None,
-        None if author_id is None else str(author_id) or None,
+        post_id,
+        event_id,
+        epoch_s(record.created_at, "created_at"),
+        text or "",
+        None if parent_id is None else _id(parent_id, "parent_id") or None,
+        None if author_id is None else _id(author_id, "author_id") or None,
         None if record.author_followers is None else int(record.author_followers),
         None if record.author_following is None else int(record.author_following),
         None if record.author_posts is None else int(record.author_posts),
         record.author_verified,
         record.has_media,
-        tuple(map(str, record.mentions)) if record.mentions else (),
+        tuple(_id(each, "mentions") for each in record.mentions) if record.mentions else (),
         record.language,
-        tuple(map(str, record.follows)) if record.follows else (),
+        tuple(_id(each, "follows") for each in record.follows) if record.follows else (),
+        None if record.edited_at is None else epoch_s(record.edited_at, "edited_at"),
     )
-    if len(post.id) > MAX_ID_CHARS or len(post.event_id) > MAX_ID_CHARS:  # an integer with that many digits
-        raise BadPost("invalid_field", f"an id has more than {MAX_ID_CHARS} characters")
-    if post.parent_id == post.id:
-        raise BadPost("invalid_field", "`parent_id` equals `id`; a root has no `parent_id`")
+    if post.parent_id == post_id:
+        raise BadPost("reply_cycle", "`parent_id` equals `id`; a root has no `parent_id`")
     return post
+
+
+def _id(value: str | int, field: str) -> str:
+    if isinstance(value, int):
+        value = str(value)
+        if len(value) > MAX_ID_CHARS:
+            raise BadPost("invalid_field", f"`{field}` has more than {MAX_ID_CHARS} characters")
+    elif "." in value and _FLOAT_SPELLING.fullmatch(value):
+        raise BadPost("invalid_field", f"`{field}` is a float, which has lost digits; export ids as text")
+    return value
+
+
+def epoch_s(when: datetime | float, field: str) -> float:
+    seconds = when.timestamp() if isinstance(when, datetime) else when
+    if not 0 <= seconds < MAX_EPOCH_S:
+        raise BadPost("invalid_field", f"`{field}` must lie between 1970 and 2999; epochs are in seconds")
+    return seconds
 
 
 def readable_text(text: str) -> str:

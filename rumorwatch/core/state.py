@@ -1,6 +1,7 @@
 """What is kept of an event between batches, and its stored form.
 
-The records are MessagePack arrays, so the order of fields is part of the format.
+The records are MessagePack arrays, so the order of fields is part of the format. Format 2 only added fields
+at the ends, with defaults, which is how format 1 opens unchanged.
 """
 
 import math
@@ -14,11 +15,14 @@ from msgspec.structs import astuple, replace
 
 from rumorwatch.core.posts import STANCES, Post, Stance
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
 EVIDENCE_POSTS = 5
 LAST_HOUR = 30 * 24  # later posts share the timeline's last bin
 
 _BIN = struct.Struct("<HIdd")  # hour, posts, sum of weights, sum of weight * value
+_PULL = struct.Struct("<Hff")  # what one post added: hour, weight, value
+# Subtracting a weight that dwarfs the root's would leave mostly rounding error in the sums.
+_MOST_ROOT_WEIGHTS = 1e6
 
 
 class Root(msgspec.Struct, array_like=True, gc=False):
@@ -75,7 +79,22 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
             self.peak_log_odds = log_odds
         return log_odds
 
-    def _add_to_bin(self, hour: int, weight: float, push: float) -> None:
+    def subtract(self, post_id: str, label: "Labelled") -> bool:
+        """Undo `add` for a reply. False if that cannot be done, and the tally must be rebuilt."""
+        self.influences = [each for each in self.influences if each.post_id != post_id]
+        if not label.pull:  # stored in format 1
+            return False
+        hour, weight, value = _PULL.unpack(label.pull)
+        if weight > _MOST_ROOT_WEIGHTS * self.root_weight:
+            return False
+        self.weight -= weight
+        self.push -= weight * value
+        self._add_to_bin(hour, -weight, -weight * value, -1)
+        if self.stance_counts and label.stance is not None:
+            self.stance_counts[label.stance] -= 1
+        return True
+
+    def _add_to_bin(self, hour: int, weight: float, push: float, posts: int = 1) -> None:
         bins = self.bins
         at = len(bins) - _BIN.size
         found = _BIN.unpack_from(bins, at) if bins else (-1,)
@@ -85,11 +104,12 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
             found = _BIN.unpack_from(bins, at)
         elif hour > found[0]:
             at = len(bins)
-        if hour == found[0]:
-            _, posts, old_weight, old_push = found
-            _BIN.pack_into(bins, at, hour, posts + 1, old_weight + weight, old_push + push)
-        else:
+        if hour != found[0]:
             bins[at:at] = _BIN.pack(hour, 1, weight, push)
+        elif posts := posts + found[1]:
+            _BIN.pack_into(bins, at, hour, posts, found[2] + weight, found[3] + push)
+        else:
+            del bins[at : at + _BIN.size]
 
     def timeline(self) -> Iterator[tuple[int, int, float]]:
         """For each hour that has posts: the hour, the posts so far and the log-odds at its end."""
@@ -111,6 +131,8 @@ class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
     active: bool = False
     log_odds: float = 0.0
     at: float = 0.0
+    quoted: tuple[str, ...] = ()  # post ids; format 1 did not keep them
+    outdated: bool = False  # one of those has since been edited or removed
 
 
 NEVER_ALERTED = AlertStatus()
@@ -122,33 +144,46 @@ class EventState(msgspec.Struct, array_like=True, gc=False):
     roots_seen: int = 0
     tally: Tally | None = None  # None without a root, or without a model for its language
     alert: AlertStatus = NEVER_ALERTED
+    removed: int = 0  # deleted or erased posts, each of which leaves a marker
+    stale: bool = False  # the tally must be rebuilt from the stored posts
+    dangling: dict[int, int] | None = None  # see `cycles`
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Only an erasure leaves a stored event so: it removes posts, but has no model and sends nothing."""
+        return self.stale or self.alert.outdated
 
 
-class _Labelled(msgspec.Struct, array_like=True, gc=False):
-    """The head of a stored post."""
+class Labelled(msgspec.Struct, array_like=True, gc=False):
+    """A stored post, with its own fields left packed."""
 
     stance: int | None  # an index into STANCES
     memory: bytes
+    fields: msgspec.Raw
+    pull: bytes = b""
+
+    @property
+    def has_weight(self) -> bool:
+        return bool(self.pull and _PULL.unpack(self.pull)[1])
 
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode_labelled = msgspec.msgpack.Decoder(_Labelled).decode
-_decode_whole = msgspec.msgpack.Decoder(tuple[int | None, bytes, list[Any]]).decode
+_decode_fields = msgspec.msgpack.Decoder(list[Any]).decode
 
 pack_state = _encode
+pack_pull = _PULL.pack
 unpack_state = msgspec.msgpack.Decoder(EventState).decode
+unpack_label = msgspec.msgpack.Decoder(Labelled).decode
+
+REMOVED = _encode((None, b"", ()))  # stands in for a deleted or erased post, so that it cannot come back
 
 
-def pack_post(post: Post, stance: int | None = None, memory: bytes = b"") -> bytes:
+def pack_post(post: Post, stance: int | None = None, memory: bytes = b"", pull: bytes = b"") -> bytes:
     """The ids of the post and its event are left out: the store files it under them."""
-    return _encode((stance, memory, astuple(post)[2:]))
+    return _encode((stance, memory, astuple(post)[2:], pull))
 
 
 def unpack_post(event_id: str, post_id: str, packed: bytes) -> tuple[Post, Stance | None]:
-    stance, _, fields = _decode_whole(packed)
-    values: list[Any] = [tuple(value) if isinstance(value, list) else value for value in fields]
-    return Post(post_id, event_id, *values), None if stance is None else STANCES[stance]
-
-
-def unpack_label(packed: bytes) -> _Labelled:
-    return _decode_labelled(packed)
+    label = unpack_label(packed)
+    values: list[Any] = [tuple(v) if isinstance(v, list) else v for v in _decode_fields(label.fields)]
+    return Post(post_id, event_id, *values), None if label.stance is None else STANCES[label.stance]

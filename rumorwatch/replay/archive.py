@@ -1,10 +1,12 @@
 """An archive as every reader returns it: events, their posts and whatever labels came with them."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from rumorwatch.core.posts import Post, Stance
+from rumorwatch.core.posts import Entry, Post, Stance
 
 Split = Literal["train", "validation", "test"]
 
@@ -27,6 +29,7 @@ class Event:
     split: Split | None = None  # the part that the data set's authors put it in
     crawled: dict[str, Crawled] = field(default_factory=dict)  # by post id
     retweeters: frozenset[str] = frozenset()  # the authors who retweeted the root
+    revisions: list[tuple[float, Entry]] = field(default_factory=list)  # edits and deletions, and when
 
 
 @dataclass(slots=True)
@@ -37,11 +40,15 @@ class Archive:
     left_out: Counter[str] = field(default_factory=Counter)  # records that gave no post, by reason
     problems: list[str] = field(default_factory=list)  # the first few bad records: where, and why
 
-    def stream(self, deadline_s: float | None = None) -> list[Post]:
-        """All posts in event-time order, less those later than `deadline_s` after their root."""
-        posts = [post for event in self.events for post in posts_until(event, deadline_s)]
-        posts.sort(key=lambda post: post.created_at)
-        return posts
+    def stream(self, deadline_s: float | None = None) -> list[Entry]:
+        """Everything in event-time order, less what is later than `deadline_s` after its root."""
+        timed: list[tuple[float, Entry]] = []
+        for event in self.events:
+            timed += [(post.created_at, post) for post in posts_until(event, deadline_s)]
+            last = math.inf if deadline_s is None else event.posts[0].created_at + deadline_s
+            timed += [revision for revision in event.revisions if revision[0] <= last]
+        timed.sort(key=itemgetter(0))
+        return [entry for _, entry in timed]
 
 
 def has_labels(event: Event) -> bool:

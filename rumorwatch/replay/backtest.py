@@ -15,7 +15,7 @@ from rumorwatch.core.alerts import Alert, rounded_confidence
 from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.policy import AlertType
-from rumorwatch.core.posts import STANCES, Post, rfc3339
+from rumorwatch.core.posts import STANCES, Entry, Post, rfc3339
 from rumorwatch.core.state import EventState
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.loading import load_archive
@@ -34,6 +34,7 @@ class Summary:
         self.alerts: Counter[str] = Counter()
         self.stances: Counter[str] = Counter()
         self.raised: list[Alert] = []
+        self.cycles = 0
 
 
 def backtest(args: Namespace) -> None:
@@ -55,6 +56,7 @@ def backtest(args: Namespace) -> None:
                 for event_id, labels in outcome.labels.items()
                 for label in labels
             )
+            summary.cycles += len(outcome.refused)
             summary.alerts.update(alert.type for alert in outcome.alerts)
             summary.raised += (alert for alert in outcome.alerts if alert.type == "raised")
             summary.stances.update(
@@ -64,6 +66,8 @@ def backtest(args: Namespace) -> None:
 
     console = make_console()
     _print_scope(console, archive, posts, session.states, time.perf_counter() - started)
+    if summary.cycles:
+        console.print(f"  {counted(summary.cycles, 'post')} left out for closing a cycle of replies")
     _print_alerts(console, archive, summary, seen)
 
 
@@ -101,10 +105,11 @@ def _score_line(event_id: str, state: EventState) -> dict[str, object]:
 def _print_scope(
     console: Console,
     archive: Archive,
-    posts: Sequence[Post],
+    entries: Sequence[Entry],
     states: Mapping[str, EventState],
     seconds: float,
 ) -> None:
+    posts = [entry for entry in entries if isinstance(entry, Post)]
     first, last = (rfc3339(post.created_at)[:10] for post in (posts[0], posts[-1]))
     console.print(
         f"{inert(archive.name)}: {counted(len(posts), 'post')} in {counted(len(states), 'event')}, "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker import options
-from rumorwatch.worker.commands import AddCommand
+from rumorwatch.worker.commands import AddCommand, lazily
 
 DEFAULT_FALSE_ALARM_RATE = 0.02
 DEFAULT_BASE_RATE = 0.01
@@ -32,7 +32,9 @@ def add_commands(add: AddCommand) -> None:
         replay.add_argument(f"--{name}", metavar="FILE", type=Path, help=f"write a JSON line for each {line}")
     _add_feed_options(replay)
 
-    train = add("train", "make a model folder from labelled archives", _train)
+    train = add(
+        "train", "make a model folder from labelled archives", lazily("replay.training.command", "train")
+    )
     train.add_argument("paths", metavar="PATH", type=Path, nargs="+", help=_ARCHIVE_HELP)
     _add_out_options(train, "the model takes its name")
     _add_training_options(train)
@@ -43,7 +45,8 @@ def add_commands(add: AddCommand) -> None:
     help_text = "share of claims to leave for `evaluate` (default: 0)"
     train.add_argument("--hold-out", metavar="SHARE", type=options.probability, default=0, help=help_text)
 
-    evaluate = add("evaluate", "measure a model on labelled events that it never saw", _evaluate)
+    summary = "measure a model on labelled events that it never saw"
+    evaluate = add("evaluate", summary, lazily("replay.evaluation.command", "evaluate"))
     evaluate.epilog = (
         "It measures --model, or the bundled models. Given --split or a training option instead, "
         "it trains new models on one side of the split and measures them on the other."
@@ -62,7 +65,8 @@ def add_commands(add: AddCommand) -> None:
     help_text = "train with this many seeds, and report the mean (default: 1)"
     _add_training_options(evaluate).add_argument("--seeds", metavar="N", type=seeds, help=help_text)
 
-    calibrate = add("calibrate", "copy a model with a threshold and base rate of your own", _calibrate)
+    summary = "copy a model with a threshold and base rate of your own"
+    calibrate = add("calibrate", summary, lazily("replay.calibration", "calibrate"))
     calibrate.add_argument("path", metavar="PATH", type=Path, nargs="?", help=_ARCHIVE_HELP)
     options.add_model_option(calibrate)
     _add_out_options(calibrate, "for the copy; give it to --model")
@@ -107,6 +111,7 @@ def _add_feed_options(parser: ArgumentParser) -> None:
     help_text = "send at X times the original pace, not flat out"
     parser.add_argument("--speed", metavar="X", type=options.speed, help=help_text)
     options.add_topic_options(parser, "posts")
+    options.add_kafka_security_options(parser)
 
 
 def _demo(args: Namespace) -> None:
@@ -115,7 +120,7 @@ def _demo(args: Namespace) -> None:
     if args.kafka:
         from rumorwatch.replay.feeder import feed_topic
 
-        feed_topic(demo_posts, args.kafka, options.topics_of(args).posts, args.speed)
+        feed_topic(demo_posts, args)
     else:
         show_demo(args.speed)
 
@@ -139,23 +144,4 @@ def _replay(args: Namespace) -> None:
 
         if args.model != "auto" or args.threshold is not None:
             print("rumorwatch: the workers use their own --model and --threshold", file=sys.stderr)
-        topic = options.topics_of(args).posts
-        feed_topic(lambda: load_archive(args.path).stream(args.deadline), args.kafka, topic, args.speed)
-
-
-def _train(args: Namespace) -> None:
-    from rumorwatch.replay.training.command import train
-
-    train(args)
-
-
-def _evaluate(args: Namespace) -> None:
-    from rumorwatch.replay.evaluation.command import evaluate
-
-    evaluate(args)
-
-
-def _calibrate(args: Namespace) -> None:
-    from rumorwatch.replay.calibration import calibrate
-
-    calibrate(args)
+        feed_topic(lambda: load_archive(args.path).stream(args.deadline), args)

@@ -13,7 +13,7 @@ _SHOW_S = 2.0
 
 
 def demo_posts() -> list[Post]:
-    return read_archive(STREAM_FILE).stream()
+    return [entry for entry in read_archive(STREAM_FILE).stream() if isinstance(entry, Post)]
 
 
 def show_demo(speed: float | None) -> None:

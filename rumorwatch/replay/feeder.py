@@ -1,27 +1,30 @@
 """Produces posts to the posts topic, for live workers to read."""
 
+from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
-from rumorwatch.core.posts import Post, encode_post
+from rumorwatch.core.posts import Entry, encode_post
 from rumorwatch.replay.pacing import paced
 from rumorwatch.replay.progress import with_progress
-from rumorwatch.worker.broker import Publisher, create_missing_topics, explaining_kafka_errors
+from rumorwatch.worker.broker import Publisher, create_missing_topics
 from rumorwatch.worker.display import counted, make_console
+from rumorwatch.worker.kafka_errors import explaining_kafka_errors
+from rumorwatch.worker.kafka_settings import kafka_of
+from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import Output
 
 
-def feed_topic(
-    read_posts: Callable[[], Sequence[Post]], brokers: Sequence[str], topic: str, speed: float | None
-) -> None:
+def feed_topic(read_posts: Callable[[], Sequence[Entry]], args: Namespace) -> None:
     """Returns once the brokers have acknowledged every post."""
-    with explaining_kafka_errors(brokers):
-        create_missing_topics(brokers, [topic])
+    kafka, topic = kafka_of(args), topics_of(args).posts
+    with explaining_kafka_errors(kafka):
+        create_missing_topics(kafka, [topic])
         posts = read_posts()  # only now, so that a wrong address shows before a long read
-        with closing(Publisher(brokers)) as publisher:
+        with closing(Publisher(kafka)) as publisher:
 
-            def send() -> Iterator[Post]:
-                for due in paced(posts, speed):
+            def send() -> Iterator[Entry]:
+                for due in paced(posts, args.speed):
                     publisher.publish(
                         Output(topic, post.event_id.encode(), encode_post(post)) for post in due
                     )

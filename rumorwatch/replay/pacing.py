@@ -1,23 +1,29 @@
-"""Releases posts at a multiple of the pace at which they were written."""
+"""Releases entries at a multiple of the pace at which they were written."""
 
 import time
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Entry, Post
 
-_CHUNK_POSTS = 20_000
+_CHUNK_ENTRIES = 20_000
 
 
-def paced(posts: Sequence[Post], speed: float | None) -> Iterator[Sequence[Post]]:
-    """Yields the posts that are due, sleeping until some are. With no speed, all are due at once."""
-    started, at = time.monotonic(), 0
-    while at < len(posts):
-        stop = min(at + _CHUNK_POSTS, len(posts))
-        if speed:
-            origin = posts[0].created_at
-            time.sleep(max((posts[at].created_at - origin) / speed - (time.monotonic() - started), 0))
-            now = origin + (time.monotonic() - started) * speed
-            stop = bisect_right(posts, now, at + 1, stop, key=lambda post: post.created_at)
-        yield posts[at:stop]
-        at = stop
+def paced(entries: Iterable[Entry], speed: float | None) -> Iterator[list[Entry]]:
+    """Yields the entries that are due, sleeping until some are. With no speed, all are due at once."""
+    due: list[Entry] = []
+    started, origin = time.monotonic(), None
+    for entry in entries:
+        if speed and (at := entry.created_at if isinstance(entry, Post) else entry.deleted_at) is not None:
+            origin = at if origin is None else origin
+            due_at = started + (at - origin) / speed
+            if due_at > time.monotonic() and due:
+                yield due
+                due = []
+            if (wait_s := due_at - time.monotonic()) > 0:
+                time.sleep(wait_s)
+        due.append(entry)
+        if len(due) == _CHUNK_ENTRIES:
+            yield due
+            due = []
+    if due:
+        yield due

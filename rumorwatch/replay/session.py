@@ -5,7 +5,7 @@ from datetime import datetime
 
 from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.core.engine import Outcome, apply_batch
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Entry
 from rumorwatch.core.state import EventState
 from rumorwatch.core.store import MemoryStore
 
@@ -18,7 +18,7 @@ class Session:
         self.store = MemoryStore()
         self.states: dict[str, EventState] = {}  # of every event so far
 
-    def feed(self, posts: Sequence[Post], batch_posts: int = BATCH_POSTS) -> Iterator[Outcome]:
+    def feed(self, posts: Sequence[Entry], batch_posts: int = BATCH_POSTS) -> Iterator[Outcome]:
         for start in range(0, len(posts), batch_posts):
             outcome = apply_batch(posts[start : start + batch_posts], self.store, self.catalogue)
             self.store.write(outcome.changes)

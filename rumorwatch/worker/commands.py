@@ -2,99 +2,103 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
 
-from rumorwatch.core.errors import UserError
 from rumorwatch.worker import options
 from rumorwatch.worker.options import Topics, add_option, number
 
-AddCommand = Callable[[str, str, Callable[[Namespace], None]], ArgumentParser]
+Handler = Callable[[Namespace], None]
+AddCommand = Callable[[str, str, Handler], ArgumentParser]
+
+
+def lazily(module: str, function: str) -> Handler:
+    return lambda args: getattr(import_module(f"rumorwatch.{module}"), function)(args)
 
 
 def add_commands(add: AddCommand) -> None:
-    run = add("run", "score the posts topic and publish alerts", _run)
+    run = add("run", "score the posts topic and publish alerts", lazily("worker.service", "run_worker"))
     run.epilog = "Each option can also be set as RUMORWATCH_<NAME>, such as RUMORWATCH_METRICS_PORT."
-    options.add_kafka_option(run)
-    options.add_redis_option(run)
-    options.add_model_option(run)
-    options.add_threshold_option(run)
-    add_option(
-        run,
-        "format",
-        "F",
-        options.one_of("auto", "rumorwatch"),
-        "the posts' format: auto or rumorwatch",
-        "auto",
-    )
-    help_text = (
-        f"for /metrics, /readyz and /healthz (default: the first free from {options.DEFAULT_METRICS_PORT})"
-    )
-    add_option(run, "metrics-port", "P", options.port, help_text)
-    add_option(run, "metrics-host", "HOST", str, "the address to serve them on", "127.0.0.1")
-    add_option(
-        run,
-        "state-ttl",
-        "TIME",
-        options.duration_s,
-        "how long a quiet event is kept",
-        options.DEFAULT_STATE_TTL,
-    )
-    batch_size = number(int, 1, 100_000, "a whole number from 1 to 100000")
-    add_option(run, "batch-size", "N", batch_size, "most records in one batch", "4000")
-    partitions = number(int, 1, 10_000, "a whole number from 1 to 10000")
-    add_option(
-        run, "partitions", "N", partitions, "of each topic it creates", str(options.DEFAULT_PARTITIONS)
-    )
-    add_option(
-        run,
-        "log-level",
-        "LEVEL",
-        options.one_of("info", "warning", "error"),
-        "info, warning or error",
-        "info",
-    )
-    options.add_topic_options(run, *Topics._fields)
+    _add_worker_options(run)
 
-    alerts = add("alerts", "show the alerts topic, and follow it", _alerts)
-    options.add_kafka_option(alerts)
+    alerts = add(
+        "alerts", "show the alerts topic, and follow it", lazily("worker.subscriber", "print_alerts")
+    )
+    options.add_kafka_options(alerts)
     options.add_topic_options(alerts, "alerts")
     alerts.add_argument("--json", action="store_true", help="print the records themselves, one a line")
     span = alerts.add_mutually_exclusive_group()
     span.add_argument("--new", action="store_true", help="show only alerts published from now on")
     span.add_argument("--no-follow", action="store_true", help="stop at the end of the topic")
 
-    event = add("event", "show why an event stands where it does", _event)
-    event.add_argument("event_id", metavar="ID")
+    event = add("event", "show why an event stands where it does", lazily("worker.lookup", "print_event"))
+    event.add_argument("event_id", metavar="ID", type=options.identifier)
     options.add_redis_option(event)
     options.add_namespace_option(event)
     event.add_argument("--json", action="store_true", help="print one JSON object")
 
+    erase = add("erase", "remove posts, events or authors for good", lazily("worker.erase_command", "erase"))
+    kinds = options.one_of("post", "event", "author")
+    erase.add_argument("kind", metavar="KIND", type=kinds, help="post, event or author")
+    erase.add_argument("ids", metavar="ID", type=options.identifier, nargs="+")
+    help_text = "the event of the posts (default: posts with that id in every event)"
+    erase.add_argument("--event", metavar="ID", type=options.identifier, help=help_text)
+    _add_services(erase, "erasures")
 
-def _run(args: Namespace) -> None:
-    from rumorwatch.worker.service import run_worker
+    doctor = add("doctor", "check a deployment, and name what is wrong", lazily("worker.doctor", "doctor"))
+    doctor.epilog = "It takes the options and variables of `run`, and changes nothing."
+    doctor.add_argument("--json", action="store_true", help="print a JSON line for each finding")
+    _add_worker_options(doctor)
 
-    run_worker(args)
+    resume = add("resume", "end a pause caused by dead letters", lazily("worker.dead_letters", "resume"))
+    _add_services(resume, "posts")
+
+    summary = "send dead letters that are now usable back to the posts topic"
+    redrive = add("redrive", summary, lazily("worker.dead_letters", "redrive"))
+    redrive.add_argument("--since", metavar="TIME", type=options.duration_s, help="only the last 2h, say")
+    redrive.add_argument("--export", metavar="FILE", type=Path, help="write the others here, one a line")
+    redrive.add_argument("--dry-run", action="store_true", help="count them by cause, and send nothing")
+    options.add_kafka_options(redrive)
+    options.add_topic_options(redrive, "posts", "dead_letters")
 
 
-def _alerts(args: Namespace) -> None:
-    from rumorwatch.worker.subscriber import print_alerts
+def _add_services(parser: ArgumentParser, *topic_roles: str) -> None:
+    options.add_kafka_options(parser)
+    options.add_redis_option(parser)
+    options.add_topic_options(parser, *topic_roles)
 
-    topic = options.topics_of(args).alerts
-    print_alerts(args.kafka, topic, history=not args.new, follow=not args.no_follow, as_json=args.json)
 
-
-def _event(args: Namespace) -> None:
-    import msgspec
-    from redis import RedisError
-
-    from rumorwatch.worker.display import make_console
-    from rumorwatch.worker.lookup import describe_event, look_up
-    from rumorwatch.worker.redis_store import RedisStore
-
-    try:
-        report = look_up(RedisStore.connect(args.redis, args.namespace), args.event_id)
-    except RedisError as error:
-        raise UserError(f"Redis failed the request ({error}); check its log, and the user's rights") from None
-    if args.json:
-        print(msgspec.json.encode(report).decode())
-    else:
-        make_console().print(describe_event(report))
+def _add_worker_options(parser: ArgumentParser) -> None:
+    _add_services(parser, *Topics._fields)
+    options.add_model_option(parser)
+    options.add_threshold_option(parser)
+    batch_size = number(int, 1, 100_000, "a whole number from 1 to 100000")
+    partitions = number(int, 1, 10_000, "a whole number from 1 to 10000")
+    levels = options.one_of("info", "warning", "error")
+    port = f"for /metrics, /readyz and /healthz (default: the first free from {options.DEFAULT_METRICS_PORT})"
+    share = "of the last 1000 records; more dead letters pause the worker, and 1 never does"
+    stall = "time without progress after which /healthz fails"
+    for option in (
+        (
+            "format",
+            "F",
+            options.one_of("auto", "rumorwatch"),
+            "the posts' format: auto or rumorwatch",
+            "auto",
+        ),
+        ("metrics-port", "P", options.port, port, None),
+        ("metrics-host", "HOST", str, "the address to serve them on", "127.0.0.1"),
+        (
+            "state-ttl",
+            "TIME",
+            options.duration_s,
+            "how long a quiet event is kept",
+            options.DEFAULT_STATE_TTL,
+        ),
+        ("batch-size", "N", batch_size, "most records in one batch", "4000"),
+        ("partitions", "N", partitions, "of each topic it creates", str(options.DEFAULT_PARTITIONS)),
+        ("max-dead-letter-share", "SHARE", options.probability, share, "0.5"),
+        ("stall-timeout", "TIME", options.duration_s, stall, f"{options.DEFAULT_STALL_S}s"),
+        ("log-level", "LEVEL", levels, "info, warning or error", "info"),
+    ):
+        add_option(parser, *option)

@@ -12,16 +12,17 @@ from prometheus_client import CollectorRegistry, disable_created_metrics, make_w
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.options import DEFAULT_METRICS_PORT
+from rumorwatch.worker.options import DEFAULT_METRICS_PORT, DEFAULT_STALL_S
 
-STALL_S = 120
+_BUSY_S = 10  # a turn this long is most likely a wait for a service that has hung
 _DEFAULT_PORTS = range(DEFAULT_METRICS_PORT, DEFAULT_METRICS_PORT + 64)
 
 
 class Health:
     """Waiting for Kafka or Redis is progress, so an outage makes a worker unready but leaves it alive."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, stall_s: float = DEFAULT_STALL_S, clock: Callable[[], float] = time.monotonic) -> None:
+        self._stall_s = stall_s
         self._clock = clock
         self._progress_at = clock()
         self._problem: str | None = "starting"
@@ -30,12 +31,19 @@ class Health:
         """The loop calls this on every turn, with what keeps it from working, if anything."""
         self._progress_at, self._problem = self._clock(), problem
 
+    def note_progress(self) -> None:
+        """Within a long turn."""
+        self._progress_at = self._clock()
+
     def why_dead(self) -> str | None:
-        idle_s = self._clock() - self._progress_at
-        return f"the loop has made no progress for {idle_s:.0f} s" if idle_s > STALL_S else None
+        return self._stalled_for(self._stall_s)
 
     def why_unready(self) -> str | None:
-        return self.why_dead() or self._problem
+        return self.why_dead() or self._problem or self._stalled_for(_BUSY_S)
+
+    def _stalled_for(self, limit_s: float) -> str | None:
+        idle_s = self._clock() - self._progress_at
+        return f"the loop has made no progress for {idle_s:.0f} s" if idle_s > limit_s else None
 
 
 class _QuietHandler(WSGIRequestHandler):

@@ -1,5 +1,7 @@
 """`rumorwatch event`: why an event stands where it does."""
 
+from argparse import Namespace
+from contextlib import closing
 from typing import Literal
 
 import msgspec
@@ -9,15 +11,18 @@ from rumorwatch.core.alerts import Explanation, explain, quoted_ids, rounded_con
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import EventState, unpack_state
 from rumorwatch.core.store import EventReader
-from rumorwatch.worker.display import counted, describe_evidence, inert, percent
+from rumorwatch.worker.display import counted, describe_evidence, inert, make_console, percent
+from rumorwatch.worker.redis_link import RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis_store import RedisStore
 
-Status = Literal["alerted", "retracted", "watching", "no_root", "no_model"]
+Status = Literal["alerted", "retracted", "watching", "no_root", "no_model", "erasing"]
 
 _MEANINGS: dict[Status, str] = {
     "alerted": "its alert stands",
     "retracted": "its alert was retracted",
     "watching": "it has not reached the threshold",
-    "no_root": "unscored until its root arrives",
+    "no_root": "unscored until its root arrives, or for good if that was deleted",
+    "erasing": "posts were erased, and a worker has yet to score what is left",
     "no_model": "unscored, since no model covers its language",
 }
 
@@ -30,6 +35,15 @@ class EventReport(msgspec.Struct):
     alert_revision: int
     peak_confidence: float | None = None
     explanation: Explanation | None = None
+
+
+def print_event(args: Namespace) -> None:
+    with explaining_redis_errors(args.redis), closing(RedisLink(args.redis, args.namespace)) as link:
+        report = look_up(RedisStore(link), args.event_id)
+    if args.json:
+        print(msgspec.json.encode(report).decode())
+    else:
+        make_console().print(describe_event(report))
 
 
 def look_up(store: EventReader, event_id: str) -> EventReport:
@@ -45,7 +59,7 @@ def look_up(store: EventReader, event_id: str) -> EventReport:
         report = EventReport(
             event_id, _status(state), state.posts, root.language if root else None, state.alert.revision
         )
-        if not (root and tally):
+        if state.stale or not (root and tally):
             return report
         if post_ids == (needed := quoted_ids(root, tally)):
             report.explanation = explain(event_id, root, tally, stored.found(post_ids))
@@ -68,6 +82,8 @@ def describe_event(report: EventReport) -> Text:
 
 
 def _status(state: EventState) -> Status:
+    if state.stale:
+        return "erasing"
     if state.tally is None:
         return "no_model" if state.root else "no_root"
     if state.alert.revision:

@@ -49,16 +49,19 @@ class Metrics:
         def gauge(name: str, help_text: str, *labels: str) -> Gauge:
             return Gauge(f"rumorwatch_{name}", help_text, labels, registry=registry)
 
-        self._posts = counter("posts", "Posts applied to an event")
+        self._posts = counter("posts", "Posts, edits and deletions applied to an event")
         self._duplicates = counter("duplicates", "Posts that their event already had")
-        self._skipped = counter("skipped", "Posts left unscored", "reason", ["language"])
+        self._skipped = counter("skipped", "Posts left unscored", "reason", ["language", "deleted", "erased"])
         self._dead_letters = counter(
             "dead_letters", "Records dead-lettered", "reason", get_args(BadPostReason)
         )
         self._alerts = counter("alerts", "Alerts stored for publishing", "type", get_args(AlertType))
         self.retries = counter(
-            "retries", "Work begun again", "cause", ["conflict", "offset", "redis", "kafka"]
+            "retries", "Work begun again", "cause", ["conflict", "offset", "redis", "redis_full", "kafka"]
         )
+        self.rebuilds = counter("rebuilds", "Times that Redis was found behind what had been stored")
+        self.lost_records = counter("lost_records", "Records that were needed, and that Kafka no longer held")
+        self.paused = gauge("paused", "1 while too many dead letters keep the worker from reading")
         self._lag = gauge("lag_posts", "Records not yet read, for each assigned partition", "partition")
         self.ready = gauge("ready", "1 while the worker is in its group and both services answer")
         self.stage_seconds = Histogram(

@@ -6,7 +6,7 @@ This module loads nothing heavy, so that `--help` is quick.
 import math
 import os
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -16,6 +16,7 @@ from rumorwatch.core.errors import UserError
 DEFAULT_PARTITIONS = 6
 DEFAULT_METRICS_PORT = 9464
 DEFAULT_STATE_TTL = "3d"
+DEFAULT_STALL_S = 120
 
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
@@ -26,6 +27,7 @@ class Topics(NamedTuple):
     stances: str
     verdicts: str
     dead_letters: str
+    erasures: str
 
     @classmethod
     def of(cls, namespace: str) -> "Topics":
@@ -33,7 +35,7 @@ class Topics(NamedTuple):
 
 
 def add_option(
-    parser: ArgumentParser,
+    parser: _ActionsContainer,
     name: str,
     metavar: str,
     parse: Callable[[str], Any],
@@ -60,8 +62,34 @@ def add_option(
     )
 
 
-def add_kafka_option(parser: ArgumentParser) -> None:
+def add_kafka_options(parser: ArgumentParser) -> None:
     add_option(parser, "kafka", "HOST:PORT", brokers, "Kafka brokers, comma-separated", "127.0.0.1:9092")
+    add_kafka_security_options(parser)
+
+
+def add_kafka_security_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("Kafka security")
+    protocols = one_of("plaintext", "ssl", "sasl_plaintext", "sasl_ssl")
+    mechanisms = one_of("plain", "scram-sha-256", "scram-sha-512", "oauthbearer")
+    for name, metavar, parse, help_text in (
+        (
+            "protocol",
+            "P",
+            protocols,
+            "plaintext, ssl, sasl_plaintext or sasl_ssl (default: TLS if any is set)",
+        ),
+        ("ca-file", "FILE", str, "PEM certificates to trust (default: the system's)"),
+        ("cert-file", "FILE", str, "a PEM client certificate"),
+        ("key-file", "FILE", str, "its key, if that is a file of its own"),
+        ("mechanism", "M", mechanisms, "plain, scram-sha-256, scram-sha-512 or oauthbearer"),
+        ("username", "NAME", str, "or the OAuth client's id"),
+        ("password", "SECRET", str, "or the OAuth client's secret; set RUMORWATCH_KAFKA_PASSWORD instead"),
+        ("token-file", "FILE", str, "an OAuth token, read again at each login"),
+        ("token-url", "URL", str, "an OAuth endpoint that grants client credentials"),
+        ("token-scope", "SCOPE", str, "the scope to ask it for"),
+        ("options", "'K=V ...'", str, "further kafka-python settings, such as 'client_rack=a'"),
+    ):
+        add_option(group, f"kafka-{name}", metavar, parse, help_text)
 
 
 def add_redis_option(parser: ArgumentParser) -> None:
@@ -107,18 +135,29 @@ def brokers(text: str) -> list[str]:
 
 
 def redis_url(text: str) -> str:
+    """Its errors never quote the text, which may hold a password."""
     try:
         parts = urlsplit(text)
-        if parts.scheme in ("redis", "rediss", "unix") and parts.port != 0:
+        if "@" in text and "@" not in parts.netloc and "password=" not in parts.query:
+            raise ArgumentTypeError("write / ? # in the password as %2F %3F %23")
+        hosts = parts.netloc.rpartition("@")[2].split(",")
+        scheme = r"rediss?\+(sentinel|cluster)" + ("|rediss?|unix" if len(hosts) == 1 else "")
+        if re.fullmatch(scheme, parts.scheme) and all(urlsplit(f"//{host}").port != 0 for host in hosts):
             return text
     except ValueError:
         pass
-    raise ArgumentTypeError("expected a URL such as redis://127.0.0.1:6379")  # the text may hold a password
+    raise ArgumentTypeError("expected a URL such as redis://127.0.0.1:6379")
 
 
 def kafka_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}", text):
         raise ArgumentTypeError(f"{text!r} must be up to 200 letters, digits, dots, hyphens and underscores")
+    return text
+
+
+def identifier(text: str) -> str:
+    if not text or text.encode(errors="replace").decode() != text:
+        raise ArgumentTypeError("an id must be UTF-8 text, and not empty")
     return text
 
 

@@ -7,7 +7,8 @@ import msgspec
 
 from rumorwatch.core.alerts import SCHEMA
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import MAX_RECORD_BYTES, Stance
+from rumorwatch.core.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.posts import Stance
 from rumorwatch.worker.options import Topics
 
 if TYPE_CHECKING:  # the engine loads torch, which the commands that only read do without

@@ -1,30 +1,21 @@
 """Event state, source offsets and pending output in Redis. docs/architecture.md lists the keys."""
 
-from collections.abc import Collection, Mapping, Sequence
-from importlib.resources import files
-from itertools import chain
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+import secrets
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-import hiredis
 import msgspec
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import STATE_FORMAT
 from rumorwatch.core.store import Change, Conflict, Stored
 from rumorwatch.worker.options import DEFAULT_STATE_TTL, duration_s
 from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink, flattened
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
-
-# 0xFF never occurs in UTF-8, so no post id can name these fields.
-_REVISION, _STATE = b"\xffrevision", b"\xffstate"
-# `unpack` fails near 8,000 items. CHUNK is even, to keep each field with its value.
-_LUA_CONSTANTS = r"local REVISION, STATE, CHUNK = '\255revision', '\255state', 4000" + "\n"
-_SCAN_COUNT = 10_000
+_PAGE_POSTS = 2000
+_ANY_PARTITION = "*"
 
 _decode_outputs = msgspec.msgpack.Decoder(list[Output]).decode
 
@@ -41,118 +32,93 @@ class Advance(NamedTuple):
     next: int
 
 
-class _Packer:
-    """redis-py checks each argument in Python before hiredis packs it, which costs more than the packing."""
-
-    def pack(self, command: str, *args: str | int | bytes) -> list[bytes]:
-        words: Any = (*command.split(), *args)
-        return [hiredis.pack_command(words)]
-
-
 def batch_name(advances: Sequence[Advance]) -> str:
-    return " ".join(f"{advance.partition}@{advance.next}" for advance in advances)
+    """Work that read no partition gets a name that any worker will publish."""
+    named = " ".join(f"{advance.partition}@{advance.next}" for advance in advances)
+    return named or f"{_ANY_PARTITION}@{secrets.token_hex(8)}"
 
 
 class RedisStore:
-    """Every method but `connect` lets `redis.RedisError` through."""
-
-    def __init__(self, client: redis.Redis, namespace: str, ttl_s: float) -> None:
-        self._redis: Any = client
+    def __init__(self, link: RedisLink, ttl_s: float = DEFAULT_TTL_S) -> None:
+        """Raises `UserError` if Redis holds state in a format unknown here."""
+        self.link = link
+        self._redis = link.client
         self._ttl_ms = round(ttl_s * 1000)
-        # The first braces put all keys in one cluster slot, whatever an event's id holds.
-        prefix = f"{namespace}:{{{namespace}}}:"
-        self._format_key, self._offsets_key = prefix + "format", prefix + "offsets"
-        self._outbox_key, self._event_prefix = prefix + "outbox", prefix + "event:"
-        self._read, self._write = (
-            client.register_script(_LUA_CONSTANTS + (files("rumorwatch.worker") / "lua" / name).read_text())
-            for name in ("read.lua", "write.lua")
-        )
-
-    @classmethod
-    def connect(cls, url: str, namespace: str, ttl_s: float = DEFAULT_TTL_S) -> "RedisStore":
-        """Raises `UserError` if Redis does not answer, or holds state in a format unknown here."""
-        parts = urlsplit(url)
-        where = f"Redis at {parts.netloc.rpartition('@')[2] or parts.path}"  # without the password
-        try:
-            # No hidden retries: after a failure the loop must first look at what reached Redis.
-            client = redis.Redis.from_url(
-                url,
-                socket_connect_timeout=5,
-                socket_timeout=30,
-                retry=Retry(NoBackoff(), 0),
-                command_packer=_Packer(),
-            )
-            store = cls(client, namespace, ttl_s)
-            found = store._redis.get(store._format_key)
-        except redis.AuthenticationError:
-            raise UserError(
-                f"{where} refused the login; give --redis redis://USER:PASSWORD@HOST:PORT"
-            ) from None
-        except (redis.RedisError, ValueError, TypeError) as error:
-            raise UserError(f"cannot reach {where} ({error}); start it, or correct --redis") from None
-        if found and found != b"%d" % STATE_FORMAT:
-            raise UserError(f"{where} holds state in format {found.decode()}; upgrade rumorwatch to read it")
-        return store
-
-    def refuse_eviction(self) -> None:
-        try:
-            memory = self._redis.info("memory")
-        except redis.ResponseError:  # some managed services hide it
-            return
-        if (
-            memory.get("maxmemory")
-            and (policy := memory.get("maxmemory_policy", "noeviction")) != "noeviction"
-        ):
-            raise UserError(
-                f"Redis would drop event state when full ({policy}); set maxmemory-policy noeviction"
-            )
+        self._offsets_key, self._outbox_key = link.prefix + "offsets", link.prefix + "outbox"
+        self.event_prefix = link.prefix + "event:"
+        self._check_format()
 
     def mark_format(self) -> None:
-        self._redis.set(self._format_key, STATE_FORMAT, nx=True)
+        """Before the first write. It also makes an older release refuse to start."""
+        if self._check_format() != STATE_FORMAT:
+            self.link.even_if_full("SET", "format", STATE_FORMAT)
+
+    def _check_format(self) -> int | None:
+        found = self._redis.get(self.link.prefix + "format")
+        if found and not (found.isdigit() and int(found) <= STATE_FORMAT):
+            shown = found[:20].decode(errors="replace")
+            raise UserError(f"{self.link.where} holds state in format {shown}; upgrade rumorwatch to read it")
+        return int(found) if found else None
 
     def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
-        args: list[str | int] = []
+        if not post_ids_by_event:
+            return []
+        args: list[Argument] = []
         for post_ids in post_ids_by_event.values():
             args.append(len(post_ids))
             args += post_ids
-        replies: Any = self._read([self._event_prefix + event_id for event_id in post_ids_by_event], args)
+        replies = self.link.run("read", [self.event_prefix + id_ for id_ in post_ids_by_event], args)
         return [Stored(int(reply[0] or 0), reply[1], reply[2:]) for reply in replies]
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
-        """In pages, so that a huge event does not block Redis."""
         posts: dict[str, dict[str, bytes]] = {event_id: {} for event_id in event_ids}
-        cursors = dict.fromkeys(event_ids, 0)
-        while cursors:
-            pipeline = self._redis.pipeline(transaction=False)
-            for event_id, cursor in cursors.items():
-                pipeline.hscan(self._event_prefix + event_id, cursor, count=_SCAN_COUNT)
-            pages = list(zip(cursors, pipeline.execute(), strict=True))
-            for event_id, (_, page) in pages:
-                posts[event_id] |= {k.decode(): v for k, v in page.items() if k not in (_REVISION, _STATE)}
-            cursors = {event_id: cursor for event_id, (cursor, _) in pages if cursor}
+        for event_id, page in self.pages_of_posts(event_ids):
+            posts[event_id] |= page
         return list(posts.values())
 
+    def pages_of_posts(self, event_ids: Sequence[str]) -> Iterator[tuple[str, dict[str, bytes]]]:
+        """So that a huge event does not block Redis. A post may come twice."""
+        cursors = dict.fromkeys(event_ids, b"0")
+        while cursors:
+            keys = [self.event_prefix + event_id for event_id in cursors]
+            pages = self.link.run("scan_posts", keys, [_PAGE_POSTS, *cursors.values()])
+            for event_id, (cursor, flat) in zip(list(cursors), pages, strict=True):
+                fields = zip(flat[::2], flat[1::2], strict=True)
+                yield event_id, {id_.decode(): post for id_, post in fields if id_ not in (REVISION, STATE)}
+                cursors[event_id] = cursor
+            cursors = {event_id: cursor for event_id, cursor in cursors.items() if cursor != b"0"}
+
     def write(
-        self, changes: Sequence[Change], advances: Sequence[Advance] = (), outputs: Sequence[Output] = ()
-    ) -> None:
-        """Store all three at once or, raising `Conflict`, nothing.
+        self,
+        changes: Sequence[Change],
+        advances: Sequence[Advance] = (),
+        outputs: Sequence[Output] = (),
+        *,
+        erasures: int | None = None,
+        settled: Collection[str] = (),
+    ) -> str:
+        """Store it all at once or, raising `Conflict`, nothing. Returns the name to `acknowledge`.
 
         This is the fence: a stale worker's batch starts from an offset that is no longer the stored one.
+        `erasures` is the size of the ledger that the batch was held to.
         """
-        keys = [self._offsets_key, self._outbox_key]
+        prefix, name = self.link.prefix, batch_name(advances)
+        keys = [self._offsets_key, self._outbox_key, prefix + "erasures", prefix + "unsettled"]
         outbox_entry = msgspec.msgpack.encode(outputs) if outputs else b""
-        args: list[str | int | bytes] = [self._ttl_ms, batch_name(advances), outbox_entry, len(advances)]
+        args: list[Argument] = [self._ttl_ms, name, outbox_entry, "" if erasures is None else erasures]
+        args += (len(settled), len(advances), *settled)
         for partition, stored, following in advances:
             args += (partition, "" if stored is None else stored, following)
         for event_id, revision, state, posts in changes:
-            keys.append(self._event_prefix + event_id)
+            keys.append(self.event_prefix + event_id)
             args += (revision, state, len(posts))
-            args += chain.from_iterable(posts.items())
-        verdict = self._write(keys, args)
+            args += flattened(posts)
+        verdict = self.link.run("write", keys, args)
         if verdict == b"offset":
             raise OffsetMoved("the stored offset is not where this batch began")
-        if verdict == b"event":
-            raise Conflict("an event has changed")
+        if verdict != b"ok":
+            raise Conflict(f"the {verdict.decode()} changed")
+        return name
 
     def offsets(self, partitions: Collection[str]) -> dict[str, int | None]:
         stored = self._redis.hgetall(self._offsets_key)
@@ -160,15 +126,13 @@ class RedisStore:
 
     def unpublished(self, partitions: Collection[str]) -> dict[str, list[Output]]:
         """Output that was stored but never acknowledged, by batch name, for batches of these partitions."""
+        owned = {_ANY_PARTITION, *partitions}
         entries = {name.decode(): value for name, value in self._redis.hgetall(self._outbox_key).items()}
         return {
             name: _decode_outputs(value)
             for name, value in entries.items()
-            if any(part.rpartition("@")[0] in partitions for part in name.split())
+            if any(part.rpartition("@")[0] in owned for part in name.split())
         }
 
     def acknowledge(self, name: str) -> None:
         self._redis.hdel(self._outbox_key, name)
-
-    def close(self) -> None:
-        self._redis.close()

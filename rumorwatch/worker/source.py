@@ -1,15 +1,16 @@
-"""The posts topic, read as a member of the consumer group. Redis, not Kafka, says where reading resumes."""
+"""The input topics, read as a member of the consumer group. Redis, not Kafka, says where reading resumes."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
-from rumorwatch.worker.broker import client_config
+from rumorwatch.worker.broker import REQUEST_MS, ask_offsets, by_name, partition_name
 from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
+from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.redis_store import Advance
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,14 @@ _CLOSE_MS = 3000
 class Batch(NamedTuple):
     records: list[Any]
     advances: list[Advance]
+
+
+class Extent(NamedTuple):
+    """What Kafka knows of a partition."""
+
+    start: int
+    end: int
+    reached: int  # how far the group is known to have stored it
 
 
 class _OnAssigned(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -36,27 +45,18 @@ class _OnAssigned(ConsumerRebalanceListener):  # type: ignore[misc]
         self._callback()
 
 
-def _name(partition: TopicPartition) -> str:
-    return f"{partition.topic}:{partition.partition}"
-
-
 class Source:
     """After a rebalance or `lose_place`, `poll` returns nothing until `resume_at` is called."""
 
     def __init__(
-        self,
-        brokers: Sequence[str],
-        topic: str,
-        group: str,
-        batch_size: int,
-        keep_waiting: Callable[[], bool],
+        self, kafka: Kafka, topic: str, group: str, batch_size: int, keep_waiting: Callable[[], bool]
     ) -> None:
-        self._consumer = KafkaConsumer(
-            **client_config(brokers),
+        self._consumer = kafka.client(
+            KafkaConsumer,
             metrics_enabled=False,
             group_id=group,
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",  # a gap must be reported, not jumped
             allow_auto_create_topics=False,
             isolation_level="read_committed",
             max_poll_records=batch_size,
@@ -70,7 +70,8 @@ class Source:
         )
         self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
         finish_joins_within_poll(self._consumer, keep_waiting)
-        self.offsets: dict[str, int | None] | None = None  # as stored in Redis; None when out of step
+        self.offsets: dict[str, int] | None = None  # as stored in Redis; None when out of step
+        self._reached: dict[str, int] = {}  # the same, as last known
         self._consumer.subscribe([topic], listener=_OnAssigned(self.lose_place))
 
     @property
@@ -79,28 +80,45 @@ class Source:
 
     @property
     def partitions(self) -> dict[str, TopicPartition]:
-        return {_name(partition): partition for partition in sorted(self._consumer.assignment())}
+        return {partition_name(partition): partition for partition in sorted(self._consumer.assignment())}
 
     def lose_place(self) -> None:
         self.offsets = None
 
-    def resume_at(self, offsets: Mapping[str, int | None]) -> None:
+    def extents(self) -> dict[str, Extent]:
+        partitions = list(self.partitions.values())
+        committed = {each: self._consumer.committed(each, timeout_ms=REQUEST_MS) or 0 for each in partitions}
+        starts = ask_offsets(self._consumer.beginning_offsets, partitions)
+        ends = ask_offsets(self._consumer.end_offsets, partitions)
+        return {
+            name: Extent(starts[name], ends[name], max(offset, self._reached.get(name, 0)))
+            for name, offset in by_name(committed).items()
+        }
+
+    def ends_of(self, topic: str) -> dict[str, int]:
+        partitions = [TopicPartition(topic, number) for number in self._consumer.partitions_for_topic(topic)]
+        return ask_offsets(self._consumer.end_offsets, partitions)
+
+    def resume_at(self, offsets: Mapping[str, int], paused: bool) -> None:
+        """While paused, `poll` keeps the worker in its group and fetches nothing."""
         for name, partition in self.partitions.items():
-            if (offset := offsets[name]) is None:
-                self._consumer.seek_to_beginning(partition)
-            else:
-                self._consumer.seek(partition, offset)
-        self.offsets = dict(offsets)
-        if offsets:
+            self._consumer.seek(partition, offsets[name])
+        (self._consumer.pause if paused else self._consumer.resume)(*self.partitions.values())
+        self.offsets = self._reached = dict(offsets)
+        if offsets and not paused:
             log.info("reading", extra={"offsets": offsets})
 
-    def poll(self) -> Batch | None:
-        fetched = self._consumer.poll(_POLL_MS)
+    def poll(self, wait: bool = True) -> Batch | None:
+        try:
+            fetched = self._consumer.poll(_POLL_MS if wait else 1)
+        except (NoOffsetForPartitionError, OffsetOutOfRangeError, LogTruncationError):
+            self.lose_place()  # resuming finds the place, and reports any gap
+            return None
         if not fetched or self.offsets is None:
             return None
         batch = Batch([], [])
         for partition, records in fetched.items():
-            name = _name(partition)
+            name = partition_name(partition)
             batch.records.extend(records)
             batch.advances.append(Advance(name, self.offsets[name], records[-1].offset + 1))
         return batch
@@ -110,15 +128,16 @@ class Source:
             self.offsets.update({advance.partition: advance.next for advance in batch.advances})
 
     def commit(self) -> None:
-        """Tell Kafka, for the sake of tools that watch the group's lag."""
+        """Tell Kafka: tools watch the group's lag, and a new worker learns from it that Redis fell behind."""
         if offsets := self._committable():
             self._consumer.commit_async(offsets)
 
     def lag(self) -> dict[int, int]:
-        lags = {}
-        for partition in self.partitions.values():
-            end = self._consumer.highwater(partition)
-            if end is not None and (position := self._consumer.position(partition, timeout_ms=0)) is not None:
+        consumer, lags = self._consumer, {}
+        ends = ask_offsets(consumer.end_offsets, consumer.paused())  # no fetch tells how these grow
+        for name, partition in self.partitions.items():
+            end = ends.get(name, consumer.highwater(partition))
+            if end is not None and (position := consumer.position(partition, timeout_ms=0)) is not None:
                 lags[partition.partition] = max(end - position, 0)
         return lags
 
@@ -134,5 +153,5 @@ class Source:
         return {
             partition: OffsetAndMetadata(offsets[name])
             for name, partition in self.partitions.items()
-            if offsets.get(name) is not None
+            if name in offsets
         }

@@ -5,10 +5,12 @@ import pytest
 from msgspec.structs import replace
 
 from rumorwatch.core.catalogue import Catalogue, open_catalogue
+from rumorwatch.core.cycles import REMEMBERED_REPLIES
 from rumorwatch.core.event import MAX_ROOTS, MAX_RUN_POSTS
-from rumorwatch.core.state import pack_state
+from rumorwatch.core.policy import advance
+from rumorwatch.core.state import AlertStatus, pack_state
 from rumorwatch.replay.session import Session
-from tests.made_up import Played, play, post, stream, tiny_model
+from tests.made_up import START, Played, messy_stream, play, post, stream, tiny_model
 
 
 def disordered(seed):
@@ -31,7 +33,7 @@ def everything(played):
     return played.alert_bytes(), sorted(played.labels), states, stored, played.applied, played.skipped
 
 
-@pytest.mark.parametrize("make", [stream, disordered])
+@pytest.mark.parametrize("make", [stream, disordered, messy_stream])
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_depends_on_the_batch_size(make, seed):
     posts = make(seed)
@@ -149,9 +151,39 @@ def test_a_long_chain_leaves_a_state_of_fixed_size():
     assert len(pack_state(played.session.states["e"])) < size + 40
 
 
-def test_replies_that_name_each_other_as_parent_are_still_labelled():
-    played = play([post("root"), post("a", "b", 1), post("b", "a", 2), post("c", "missing", 3)])
-    assert [post_id for _, post_id, _ in played.labels] == ["root", "a", "b", "c"]
+@pytest.mark.parametrize("length", [2, 3, 20, REMEMBERED_REPLIES + 1])
+@pytest.mark.parametrize("batch", [1, 1000])
+def test_the_reply_that_closes_a_cycle_is_refused_in_any_order(length, batch):
+    ring = [post(f"c{n}", f"c{(n + 1) % length}", 1 + n) for n in range(length)]
+    random.Random(length).shuffle(ring)
+    played = play([post("root"), *ring, post("orphan", "missing", 99)], batch=batch)
+    assert played.refused == [ring[-1]]
+    assert len(played.labels) == length + 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_replies_give_the_ordered_score_unless_one_repeats_another(seed):
+    texts = sorted({" ".join(sorted(set(each.text.split()))) for each in stream(seed)})
+    root, *replies = stream(seed, events=1, most_replies=200)
+    replies = [
+        replace(each, author_id=each.id, text=text) for each, text in zip(replies, texts, strict=False)
+    ]
+    replies += [
+        post("early", "p0", -9e5, "dead dead river", "e0"),
+        post("far", "p0", 9e9, "gunman gunman rain", "e0"),
+    ]
+    ordered = play([root, *replies]).tally("e0")
+    random.Random(seed).shuffle(replies)
+    played = play([root, *replies], batch=7)
+    assert not played.refused
+    assert played.tally("e0").log_odds == pytest.approx(ordered.log_odds, abs=1e-9)
+    assert list(played.tally("e0").timeline()) == [pytest.approx(point) for point in ordered.timeline()]
+
+
+def test_a_post_dated_far_ahead_does_not_hold_later_alerts_there():
+    far = AlertStatus(1, True, 0.0, START + 1e9)
+    assert advance(far, True, 2.0, START, ())[1].at == START
+    assert advance(replace(far, at=START + 60), True, 2.0, START, ())[1].at == START + 60
 
 
 def test_padding_and_the_spelling_of_accents_change_no_score():

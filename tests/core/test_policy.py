@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rumorwatch.core.policy import AlertPolicy, to_log_odds
+from rumorwatch.core.policy import AlertPolicy, advance, to_log_odds
 from rumorwatch.core.state import NEVER_ALERTED
 
 
@@ -11,7 +11,8 @@ def alerts_for(confidences, threshold=0.8):
     for confidence in confidences:
         low, high = policy.quiet_range(status)
         if not low <= to_log_odds(confidence) < high:
-            kind, status = policy.advance(status, to_log_odds(confidence), at=0)
+            log_odds = to_log_odds(confidence)
+            kind, status = advance(status, policy.stands(status, log_odds), log_odds, 0, ())
             alerts.append((kind, status.revision, confidence))
     return alerts
 

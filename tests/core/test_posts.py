@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import MAX_RECORD_BYTES, Post, decode_post, encode_post
+from rumorwatch.core.json_input import MAX_NESTING, MAX_RECORD_BYTES
+from rumorwatch.core.posts import MAX_TEXT_CHARS, Deletion, Post, decode_post, encode_post
 from tests.made_up import START, stream
 
 GOOD = {"id": "p2", "event_id": "p1", "parent_id": "p1", "text": "So?", "created_at": "2026-03-01T10:00:00Z"}
@@ -13,6 +14,17 @@ GOOD = {"id": "p2", "event_id": "p1", "parent_id": "p1", "text": "So?", "created
 
 def record(**changes):
     return json.dumps(GOOD | changes).encode()
+
+
+def nested(levels):
+    return [nested(levels - 1)] if levels else 0
+
+
+def test_a_record_at_every_limit_is_taken():
+    post = decode_post(
+        record(text='[{\\"' * (MAX_TEXT_CHARS // 4), id="{:}" * 85, extra=nested(MAX_NESTING - 1))
+    )
+    assert (len(post.text), post.id[:3]) == (MAX_TEXT_CHARS, "{:}")
 
 
 @pytest.mark.parametrize("when", ["2026-03-01T10:00:00Z", "2026-03-01T18:00:00+08:00", int(START), START])
@@ -31,7 +43,7 @@ def test_integer_ids_are_taken_exactly():
 
 
 def test_posts_survive_the_topic():
-    posts = stream(0)
+    posts = [*stream(0), Deletion("p", "e"), Deletion("p", "e", START), Post("p", "e", 1, "", edited_at=2)]
     assert [decode_post(encode_post(post)) for post in posts] == posts
 
 
@@ -52,7 +64,15 @@ def test_posts_survive_the_topic():
         (record(text=5), "invalid_field", "text"),
         (record(created_at="2026-03-01T10:00:00"), "invalid_field", "timezone"),
         (record(created_at=START * 1000), "invalid_field", "seconds"),
-        (record(parent_id="p2"), "invalid_field", "parent_id"),
+        (record(parent_id="p2"), "reply_cycle", "parent_id"),
+        (record(parent_id=1.8230347238677133e18), "invalid_field", "lost digits"),
+        (record(event_id="1.8230347238677133e+18"), "invalid_field", "`event_id` is a float"),
+        (record(author_id=10**300), "invalid_field", "256"),
+        (record(text="a" * (MAX_TEXT_CHARS + 1)), "too_large", "100000"),
+        (record(extra=nested(MAX_NESTING)), "invalid_json", "100 levels"),
+        (record(edited_at=-1), "invalid_field", "edited_at"),
+        (record(deleted="no"), "invalid_field", "deleted"),
+        (b'{"id": "a", "event_id": "a", "created_at": 5}', "invalid_field", "text"),
         (record(text="a" * MAX_RECORD_BYTES), "too_large", "limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -44,6 +44,10 @@ class Container:
     def halt(self) -> None:
         self._container.stop(timeout=STOP_TIMEOUT_S)
 
+    def kill(self) -> None:
+        self._container.kill()
+        self._container.wait()
+
     def running(self) -> bool:
         self._container.reload()
         return self._container.status == "running"

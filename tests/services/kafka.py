@@ -9,7 +9,7 @@ from tests.services.container import Container, docker_container, use_docker
 from tests.services.local_broker import local_broker
 from tests.services.server import HOST, Server, check_listening, free_port
 
-_SETTINGS = {
+SETTINGS = {
     "auto.create.topics.enable": "false",  # creating topics is the worker's job, and is tested
     "group.initial.rebalance.delay.ms": "0",
     "group.min.session.timeout.ms": "1000",
@@ -27,8 +27,8 @@ def kafka_server(settings: Mapping[str, str] | None = None) -> Iterator[Server]:
     """Yield an empty, serving broker, or raise `ServiceError`. `settings` are those of server.properties."""
     broker = _container_broker if use_docker() else local_broker
     port = free_port()
-    with broker(port, {**_SETTINGS, **(settings or {})}) as runner:
-        server = Server("Kafka", port, runner, _check_serving)
+    with broker(port, {**SETTINGS, **(settings or {})}) as runner:
+        server = Server("Kafka", port, runner, check_serving)
         server.start()
         yield server
 
@@ -50,7 +50,7 @@ def _container_broker(port: int, settings: Mapping[str, str]) -> AbstractContext
     return docker_container("kafka", port=port, inner_port=9092, environment=environment)
 
 
-def _check_serving(port: int) -> None:
+def check_serving(port: int) -> None:
     check_listening(port)  # fails at once, where the client would back off and retry
     admin = KafkaAdminClient(
         bootstrap_servers=f"{HOST}:{port}", bootstrap_timeout_ms=5000, request_timeout_ms=5000

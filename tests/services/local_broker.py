@@ -4,6 +4,7 @@ conda-forge has no Kafka package, but its presto-server carries the jars of a wh
 That version needs ZooKeeper, whose client of that age works on Java 11 and not on 17.
 """
 
+import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -39,8 +40,8 @@ _JAVA_OPTIONS = [
 
 
 @contextmanager
-def local_broker(port: int, settings: Mapping[str, str]) -> Iterator[Process]:
-    """Yield the broker not yet launched. Its ZooKeeper stays up throughout."""
+def local_broker(port: int, settings: Mapping[str, str], scram: str = "") -> Iterator[Process]:
+    """Yield the broker not yet launched. Its ZooKeeper stays up throughout. `scram` is USER:PASSWORD."""
     java = conda.environment("openjdk", 11) / "bin" / "java"
     jars = conda.files("kafka-2.3.1", _PACKAGE, _JAR_PATTERNS)
 
@@ -73,7 +74,7 @@ def local_broker(port: int, settings: Mapping[str, str]) -> Iterator[Process]:
             "listeners": f"PLAINTEXT://{HOST}:{port}",
             "log.dirs": f"{folder}/kafka",
             "zookeeper.connect": f"{HOST}:{zookeeper_port}",
-            "zookeeper.session.timeout.ms": "30000",  # a busy machine must not cost the broker its session
+            "zookeeper.session.timeout.ms": "12000",  # outlasts a busy machine; a killed broker waits it out
             **settings,
         }
         with (
@@ -83,4 +84,12 @@ def local_broker(port: int, settings: Mapping[str, str]) -> Iterator[Process]:
             jvm("kafka", "kafka.Kafka", broker_settings) as broker,
         ):
             Server("ZooKeeper", zookeeper_port, zookeeper, check_listening).start()
+            if scram:
+                user, _, password = scram.partition(":")
+                credentials = ",".join(f"SCRAM-SHA-{bits}=[password={password}]" for bits in (256, 512))
+                tool = [java, *_JAVA_OPTIONS, "-cp", jars / "*", "kafka.admin.ConfigCommand", "--alter"]
+                tool += ["--zookeeper", broker_settings["zookeeper.connect"], "--add-config", credentials]
+                subprocess.run(
+                    [*tool, "--entity-type=users", f"--entity-name={user}"], check=True, capture_output=True
+                )
             yield broker

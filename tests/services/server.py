@@ -21,6 +21,7 @@ class Runner(Protocol):
 
     def launch(self) -> None: ...
     def halt(self) -> None: ...
+    def kill(self) -> None: ...
     def running(self) -> bool: ...
     def log(self) -> str: ...
 
@@ -55,6 +56,10 @@ class Server:
     def stop(self) -> None:
         """Shut it down cleanly, and block until it is gone. Harmless on a stopped service."""
         self._runner.halt()
+
+    def crash(self) -> None:
+        """As `stop`, but by `kill -9`."""
+        self._runner.kill()
 
     def _failure(self, cause: str) -> ServiceError:
         tail = "\n".join(self._runner.log().splitlines()[-LOG_TAIL_LINES:])

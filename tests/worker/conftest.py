@@ -3,18 +3,69 @@ from itertools import count
 
 import pytest
 
-from tests.live import live_worker
+from rumorwatch.cli import main
+from tests.live import ThreadWorker, live_worker, open_store, wait_until
+from tests.oracle import assert_like_replay, has_caught_up, topic_ends
+from tests.services.secure import Certificates
 
 
 @pytest.fixture
-def start_worker(kafka, redis_url, namespace, tmp_path):
+def start_worker(services, tmp_path):
     """Starts `rumorwatch run` on the shared services. A later option overrides an earlier one."""
     numbers = count()
     with ExitStack() as stack:
 
         def start(*args, **options):
-            shared = ("--kafka", kafka, "--redis", redis_url, "--namespace", namespace)
             log_path = tmp_path / f"worker-{next(numbers)}.log"
-            return stack.enter_context(live_worker(log_path, *shared, *args, **options))
+            return stack.enter_context(live_worker(log_path, *services, *args, **options))
 
         yield start
+
+
+@pytest.fixture
+def services(kafka, redis_url, namespace):
+    return "--kafka", kafka, "--redis", redis_url, "--namespace", namespace
+
+
+@pytest.fixture
+def thread_worker(services, tiny_folder, caplog):
+    """As `start_worker`, but in this process and with the tiny model. `caplog` has its log."""
+    caplog.set_level("INFO", "rumorwatch")
+    with ExitStack() as stack:
+
+        def start(*args, **options):
+            worker = ThreadWorker(*services, "--model", tiny_folder, *args, **options)
+            stack.callback(worker.stop)
+            return worker
+
+        yield start
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs `rumorwatch` in this process. Returns its exit status and all that it printed."""
+
+    def run(*args):
+        status = main([*map(str, args)])
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def finish(kafka, redis_url, namespace):
+    """Waits until all that was produced is stored and published. Given the records, checks the output."""
+
+    def check(records=None, kafka=kafka, redis_url=redis_url):
+        store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
+        wait_until(lambda: has_caught_up(store, ends), "the workers have caught up")
+        if records:
+            assert_like_replay(kafka, store, namespace, records)
+        return store
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))

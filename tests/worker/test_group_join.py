@@ -1,18 +1,20 @@
 import time
-from contextlib import closing
 
 import pytest
 from kafka import KafkaConsumer
 
-from rumorwatch.worker.broker import client_config, create_missing_topics
+from rumorwatch.worker.broker import create_missing_topics
 from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
+from rumorwatch.worker.kafka_settings import Kafka
+from tests.live import connect
 
 
 @pytest.mark.parametrize("cured", [True, False])
 def test_short_polls_get_partitions_only_with_the_cure(kafka, namespace, cured):
     """When the uncured half fails, kafka-python has fixed the fault and the cure can go."""
-    create_missing_topics([kafka], [namespace])
-    with closing(KafkaConsumer(namespace, group_id=namespace, **client_config([kafka]))) as consumer:
+    create_missing_topics(Kafka([kafka]), [namespace])
+    with connect(kafka, KafkaConsumer, group_id=namespace) as consumer:
+        consumer.subscribe([namespace])
         consumer.partitions_for_topic(namespace)
         if cured:
             finish_joins_within_poll(consumer, lambda: True)

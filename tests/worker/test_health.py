@@ -4,12 +4,14 @@ import pytest
 from prometheus_client import CollectorRegistry
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.health import STALL_S, Health, serve
+from rumorwatch.worker.health import Health, serve
+
+STALL_S = 120
 
 
 def test_a_stalled_loop_is_dead_but_one_that_waits_is_only_unready():
     now = [0.0]
-    health = Health(lambda: now[0])
+    health = Health(STALL_S, lambda: now[0])
     assert (health.why_dead(), health.why_unready()) == (None, "starting")
     now[0] += STALL_S
     health.report("waiting for Kafka")
@@ -17,7 +19,9 @@ def test_a_stalled_loop_is_dead_but_one_that_waits_is_only_unready():
     assert (health.why_dead(), health.why_unready()) == (None, "waiting for Kafka")
     health.report(None)
     assert health.why_unready() is None
-    now[0] += STALL_S + 1
+    now[0] += 11
+    assert (health.why_dead(), health.why_unready()) == (None, "the loop has made no progress for 11 s")
+    now[0] += STALL_S
     assert "no progress" in health.why_dead() == health.why_unready()
 
 

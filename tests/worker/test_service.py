@@ -3,14 +3,12 @@
 import base64
 import json
 import os
-from contextlib import closing
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka import KafkaConsumer, TopicPartition
 
-from rumorwatch.core.posts import MAX_RECORD_BYTES, encode_post
-from rumorwatch.worker.broker import client_config
+from rumorwatch.core.json_input import MAX_RECORD_BYTES
 from rumorwatch.worker.options import DEFAULT_PARTITIONS, Topics
-from tests.live import consume, distinct_alerts, produce, published_labels, rumorwatch, wait_until
+from tests.live import connect, consume, produce, published_labels, rumorwatch, wait_until
 from tests.made_up import play, post, read_jsonl, stream, write_jsonl
 
 
@@ -83,9 +81,7 @@ def test_every_record_is_accounted_for(start_worker, tiny_folder, kafka, namespa
         ("invalid_field", topics.posts, False),
     ]
     assert base64.b64decode(letters[0]["value"]) == bad[0]
-    with closing(
-        KafkaConsumer(group_id=namespace, enable_auto_commit=False, **client_config([kafka]))
-    ) as consumer:
+    with connect(kafka, KafkaConsumer, group_id=namespace, enable_auto_commit=False) as consumer:
         assert set(topics) <= consumer.topics()
         partitions = [TopicPartition(topics.posts, number) for number in range(DEFAULT_PARTITIONS)]
         assert sum(consumer.committed(partition) or 0 for partition in partitions) == 8
@@ -123,42 +119,3 @@ def test_the_alerts_and_event_commands_show_what_the_worker_did(
     assert first.root.text in event(first.event_id).stdout
     assert "until its root arrives" in event("rootless").stdout
     assert (event("unknown").returncode, event("unknown").stderr.count("\n")) == (1, 1)
-
-
-def test_a_killed_workers_partitions_are_taken_over(start_worker, tiny_folder, kafka, namespace):
-    posts = stream(1, events=150)
-    workers = [start_worker("--model", tiny_folder, "--batch-size", 20) for _ in range(2)]
-    wait_until(lambda: all(0 < each.partitions() < DEFAULT_PARTITIONS for each in workers), "they share")
-    produce(kafka, f"{namespace}.posts", posts[:2000])
-    wait_until(workers[0].records_handled, "the first is at work", pause_s=0.01)
-    workers[0].process.kill()
-    produce(kafka, f"{namespace}.posts", posts[2000:])
-    survivor = workers[1]
-    wait_until(
-        lambda: survivor.partitions() == DEFAULT_PARTITIONS and not survivor.metric("rumorwatch_lag_posts"),
-        "the other has caught up",
-    )
-    survivor.stop()
-    assert distinct_alerts(consume(kafka, f"{namespace}.alerts")) == play(posts).alert_bytes()
-
-
-def test_an_event_spread_over_partitions_has_one_state(
-    start_worker, tiny_folder, kafka, redis_url, namespace
-):
-    posts = stream(2, events=6, most_replies=400)
-    workers = [start_worker("--model", tiny_folder, "--threshold", 0, "--batch-size", 20) for _ in range(2)]
-    with closing(KafkaAdminClient(**client_config([kafka]))) as admin:
-        admin.create_partitions({f"{namespace}.posts": 8})
-    wait_until(lambda: [each.partitions() for each in workers] == [4, 4], "they share the added partitions")
-    produce(kafka, f"{namespace}.posts", [(b"%d" % n, encode_post(each)) for n, each in enumerate(posts)])
-    wait_until(lambda: sum(each.records_handled() for each in workers) == len(posts), "all posts are handled")
-    assert [each.stop() for each in workers] == [0, 0]
-
-    alerts = [json.loads(value) for value in distinct_alerts(consume(kafka, f"{namespace}.alerts")).values()]
-    assert sorted(alert["event_id"] for alert in alerts if alert["type"] == "raised") == [
-        f"e{n}" for n in range(6)
-    ]
-    report = json.loads(
-        rumorwatch("event", "e0", "--json", "--redis", redis_url, "--namespace", namespace).stdout
-    )
-    assert report["explanation"]["posts"] == sum(each.event_id == "e0" for each in posts)

@@ -6,14 +6,15 @@ import redis
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.store import Change, Conflict, MemoryStore
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_store import Advance, OffsetMoved, RedisStore, batch_name
-from tests.live import wait_until
+from rumorwatch.worker.redis_checks import refuse_eviction
+from rumorwatch.worker.redis_store import Advance, OffsetMoved, batch_name
+from tests.live import open_store, wait_until
 from tests.services import redis_server
 
 
 @pytest.fixture
 def redis_store(redis_url, namespace):
-    return RedisStore.connect(redis_url, namespace)
+    return open_store(redis_url, namespace)
 
 
 @pytest.fixture(params=["memory", "redis"])
@@ -73,6 +74,13 @@ def test_a_stale_worker_writes_nothing(redis_store):
     assert redis_store.unpublished(["t:0", "t:1"]) == {}
 
 
+def test_a_batch_that_missed_an_erasure_writes_nothing(redis_store):
+    redis_store.link.client.sadd(redis_store.link.prefix + "erasures", "author:0")
+    with pytest.raises(Conflict, match="ledger"):
+        redis_store.write([Change("e", 0, b"s", {})], erasures=0)
+    redis_store.write([Change("e", 0, b"s", {})], erasures=1)
+
+
 def test_output_waits_for_any_owner_of_its_partitions_until_acknowledged(redis_store):
     advances, outputs = (
         [Advance("t:1", None, 2**60 + 1), Advance("t:2", None, 5)],
@@ -87,20 +95,20 @@ def test_output_waits_for_any_owner_of_its_partitions_until_acknowledged(redis_s
 
 
 def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
-    store = RedisStore.connect(redis_url, namespace, ttl_s=0.2)
+    store = open_store(redis_url, namespace, ttl_s=0.2)
     store.write([Change("e", 0, b"s", {"a": b"A"})], [Advance("t:0", None, 1)])
     wait_until(lambda: store.read({"e": ["a"]}) == [(0, None, [None])], "the event expires", timeout_s=10)
     assert store.offsets(["t:0"]) == {"t:0": 1}
 
 
 def test_state_of_a_later_format_is_refused(redis_url, namespace):
-    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 2)
-    with pytest.raises(UserError, match="format 2; upgrade"):
-        RedisStore.connect(redis_url, namespace)
+    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 3)
+    with pytest.raises(UserError, match="format 3; upgrade"):
+        open_store(redis_url, namespace)
 
 
 def test_a_redis_that_evicts_is_refused(redis_store):
-    redis_store.refuse_eviction()
+    assert refuse_eviction(redis_store.link) == "noeviction"
     settings = {"maxmemory": "64mb", "maxmemory-policy": "volatile-lru"}
     with redis_server(settings) as server, pytest.raises(UserError, match="noeviction"):
-        RedisStore.connect(server.url, "n").refuse_eviction()
+        refuse_eviction(open_store(server.url, "n").link)

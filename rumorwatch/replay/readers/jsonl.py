@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from rumorwatch.core.errors import BadPost, UserError
-from rumorwatch.core.posts import Post, decode_post
+from rumorwatch.core.posts import Deletion, Entry, Post, decode_post
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.labels import Labels, parse_labels
 from rumorwatch.replay.readers.losses import Losses, place
@@ -25,7 +25,7 @@ class _LabelKeys(msgspec.Struct, gc=False):
 
 class _Line(NamedTuple):
     number: int
-    post: Post
+    entry: Entry
     labels: Labels | None
 
 
@@ -58,22 +58,34 @@ class JsonlReader:
 
     def finish(self) -> Archive:
         posts: dict[str, dict[str, Post]] = {}
+        latest: dict[str, float] = {}  # of each event's lines so far
         for where, lines in sorted(self._files, key=lambda file: file[0]):
-            for number, post, labels in lines:
-                if post.event_id not in posts:
-                    posts[post.event_id] = {}
-                    self._events[post.event_id] = Event(post.event_id, [])
-                if posts[post.event_id].setdefault(post.id, post) is not post:
+            for number, entry, labels in lines:
+                if entry.event_id not in posts:
+                    posts[entry.event_id], latest[entry.event_id] = {}, 0.0
+                    self._events[entry.event_id] = Event(entry.event_id, [])
+                at, own = latest[entry.event_id], posts[entry.event_id]
+                revisions = self._events[entry.event_id].revisions
+                if isinstance(entry, Deletion):
+                    revisions.append((at := entry.deleted_at or at, entry))
+                elif own.setdefault(entry.id, entry) is entry:
+                    at = entry.created_at
+                elif entry.edited_at is None:
                     self.losses.count("duplicate")
+                else:
+                    revisions.append((at := max(entry.edited_at, own[entry.id].created_at), entry))
+                latest[entry.event_id] = max(at, latest[entry.event_id])
                 if labels:
-                    self._apply(labels, post, place(where, number))
-        events = list(self._events.values())
+                    self._apply(labels, entry, place(where, number))
+        events = [event for event in self._events.values() if posts[event.id]]
+        strays = sum(len(event.revisions) for event in self._events.values() if not posts[event.id])
+        self.losses.count("deletion in an event that has no post", strays)
         for event in events:
             event.posts = _root_first(sorted(posts[event.id].values(), key=attrgetter("created_at")))
         labelled = any(event.is_rumour is not None for event in events)
         return Archive(self._name, events, f"labelled a rumour in {self._name}" if labelled else None)
 
-    def _apply(self, labels: Labels, post: Post, here: str) -> None:
+    def _apply(self, labels: Labels, post: Entry, here: str) -> None:
         event = self._events[post.event_id]
         if labels.stance:
             event.stances.setdefault(post.id, labels.stance)

@@ -6,7 +6,7 @@ from functools import cached_property
 from io import BufferedReader
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import MAX_RECORD_BYTES
+from rumorwatch.core.json_input import MAX_RECORD_BYTES
 
 MAX_FILE_BYTES = 256 * 2**20  # of a file read whole; JSONL is read by line and may be larger
 _LINE_BYTES = MAX_RECORD_BYTES + len(BOM_UTF8 + b"\r\n") + 1

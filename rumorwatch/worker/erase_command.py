@@ -1,0 +1,60 @@
+"""`rumorwatch erase`."""
+
+from argparse import Namespace
+from contextlib import closing
+
+from rumorwatch.core.erasure import erasure_of
+from rumorwatch.core.errors import UserError
+from rumorwatch.worker.broker import Publisher, TopicReader
+from rumorwatch.worker.display import counted, make_console
+from rumorwatch.worker.erasing import Erasures, erasure_record
+from rumorwatch.worker.kafka_errors import explaining_kafka_errors
+from rumorwatch.worker.kafka_settings import kafka_of
+from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.redis_link import RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis_store import RedisStore
+
+
+def erase(args: Namespace) -> None:
+    if args.event and args.kind != "post":
+        raise UserError("--event says where a post is; leave it out to erase an event or an author")
+    if args.event:
+        asked, only_events = {erasure_of("post-in-event", args.event, id_) for id_ in args.ids}, [args.event]
+    else:
+        asked = {erasure_of(args.kind, id_) for id_ in args.ids}
+        only_events = list(dict.fromkeys(args.ids)) if args.kind == "event" else []
+    kafka, topics, console = kafka_of(args), topics_of(args), make_console()
+
+    with (
+        explaining_redis_errors(args.redis),
+        explaining_kafka_errors(kafka),
+        closing(RedisLink(args.redis, args.namespace)) as link,
+        closing(TopicReader(kafka, topics.erasures)) as reader,
+        closing(Publisher(kafka)) as publisher,
+    ):
+        store = RedisStore(link)
+        store.mark_format()
+        erasures = Erasures(store, kafka, topics.erasures)
+        erasures.take_lease()
+        erasures.copy_from_topic(reader.ends())
+        size_with_ours = erasures.size + len(erasures.ledger.lacking(asked))
+        was_swept = erasures.is_swept()
+        publisher.publish(erasure_record(topics.erasures, each) for each in sorted(asked))
+        erasures.copy_from_topic(reader.ends())
+
+        # Looking at only the named events is enough unless another erasure is unfinished.
+        narrow = only_events and was_swept and erasures.size == size_with_ours
+        with make_console(stderr=True).status("Erasing") as status:
+            seen = 0
+            for events in erasures.sweep(only_events if narrow else None):
+                seen += events
+                status.update(f"Erasing: {counted(seen, 'event')} searched")
+
+    if posts := erasures.removed["posts"]:
+        console.print(f"Erased {counted(posts, 'post')} from {counted(erasures.removed['events'], 'event')}.")
+    else:
+        console.print(f"Redis holds no such {args.kind}; if you expected one, check the id and --namespace.")
+    console.print(
+        "Workers will skip it from now on, and correct any alert that quoted it. Until Kafka's retention "
+        f"passes, copies stay in {topics.posts}, {topics.alerts} and {topics.dead_letters}."
+    )
