@@ -90,8 +90,9 @@ def main() -> None:
                 bench.cpu_us([post("p0", text=words(), event=f"e{n}", language="en") for n in part])
                 resident.append(bench.resident_mb())
             compare(f"resident over {total:,} quiet events", resident, "MB")
-            wait_until(lambda: bench.store.link.client.dbsize() <= 2, "they have expired", timeout_s=300)
-            print(f"{'keys left once they have expired':42} {bench.store.link.client.dbsize():7}")
+            time.sleep(25)
+            left = sum(map(len, bench.store.pages_of_keys(bench.store.event_prefix)))
+            print(f"{'events left 25 s later':42} {left:7}")
 
         with live_worker(Path(scratch, "viral"), *options) as worker:
             bench = Bench(kafka.address, redis.url, "rumorwatch", worker)

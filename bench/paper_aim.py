@@ -13,7 +13,7 @@ from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.core.model import Model
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import score_events
-from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.splits import split_events
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.paper.detector import train_published_aim
@@ -28,7 +28,7 @@ _DEADLINES_S = {f"{hour}h": 3600.0 * hour for hour in HOURS} | {"end": math.inf}
 
 def reproduce_aim(path: Path) -> dict[str, Any]:
     """The seeds share one Doc2Vec model, which never saw the test events. Scoring is by the engine."""
-    archive = load_archive(path)
+    archive = read_archive(path)
     [(train, test)] = split_events(archive.events, "random")
     profile = PaperProfile(build_corpus([replace(archive, events=train)], 0, 0), Recipe("aim", "paper"))
     published = {"threads": profile.threads, "shape": profile.shape}

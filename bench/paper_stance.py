@@ -18,7 +18,7 @@ from rumorwatch.core.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS, make_st
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import Result, score_events
-from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.detector import untrained_detector
 from rumorwatch.replay.training.examples import Example
@@ -119,7 +119,7 @@ def _word_lstm(profile: PaperProfile, train: Sequence[Example], test: Sequence[E
 def _prepare(data: Path) -> tuple[PaperProfile, list[Example], list[Example]]:
     """PHEME stands in for the 100,000 tweets that the paper's word2vec read. The scheme set has relations."""
     rumoureval, pheme, scheme = (
-        load_archive(data / f"{name}.tar.xz") for name in ("rumoureval2017", "pheme", "pheme-scheme")
+        read_archive(data / f"{name}.tar.xz") for name in ("rumoureval2017", "pheme", "pheme-scheme")
     )
     threads = {event.id for event in rumoureval.events}
     relations = Archive(scheme.name, [event for event in scheme.events if event.id in threads])

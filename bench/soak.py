@@ -136,7 +136,9 @@ def main() -> None:
             resident.append(psutil.Process(soak.witness.process.pid).memory_info().rss / 1e6)
             print(f"{number + 1:4} {name:15} {seconds or 0:5.1f} s {resident[-1]:5.0f} MB", flush=True)
         model = open_catalogue("en").detectors[0].model
-        replay = assert_like_replay(soak.kafka.address, soak.store, NAMESPACE, records, model, THRESHOLD)
+        replay = assert_like_replay(
+            soak.kafka.address, soak.store, NAMESPACE, records, model, THRESHOLD, rebuilt=True
+        )
         sent = len(consume(soak.kafka.address, f"{NAMESPACE}.alerts"))
 
     quarter = max(len(resident) // 4, 1)

@@ -1,6 +1,8 @@
 global:
   scrape_interval: 5s
 
+rule_files: [alarms.yml]
+
 scrape_configs:
   - job_name: rumorwatch
     # Compose's DNS answers with one address per worker, so scaling needs no change here.

@@ -1,5 +1,6 @@
 """The `rumorwatch` command."""
 
+import io
 import os
 import re
 import sys
@@ -41,6 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized argument: {unknown[0].partition('=')[0]}")
     # The matrices are small: more threads only burn CPU. Scale by starting workers.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a post must not crash a terminal that lacks its script
+        sys.stdout.reconfigure(errors="replace")
     try:
         args.handler(args)
     except BrokenPipeError:  # the reader, such as `head`, has had enough

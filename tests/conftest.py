@@ -4,7 +4,9 @@ The services are shared by the whole run, so keep to `namespace`. A test that st
 settings, takes its own from `tests.services`.
 """
 
+import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -53,6 +55,18 @@ def trained(tmp_path_factory):
     command = ["train", archive, "--hold-out=0.25", f"--word-vectors={save_tiny_bert(folder / 'bert')}"]
     assert main([*command, f"--out={folder / 'ours'}"]) == 0
     return folder, archive, command
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a browser or Prometheus on PATH. CI installs them, and there a missing one is an error."""
+
+    def find(*names: str) -> str:
+        if not (found := next(filter(None, map(shutil.which, names)), None)):
+            (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{names[0]} is not on PATH")
+        return found
+
+    return find
 
 
 @pytest.fixture(scope="session")

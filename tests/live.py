@@ -59,13 +59,19 @@ def consume(kafka, topic):
     return list(read_topic(Kafka([kafka]), topic, history=True, follow=False))
 
 
-def distinct_alerts(values):
+def distinct_alerts(values, ignore_claims=False):
     """By (alert_id, revision), after checking that a record sent again is the same bytes."""
     alerts = {}
     for value in values:
         alert = json.loads(value)
+        value = without_claim(value) if ignore_claims else value
         assert alerts.setdefault((alert["alert_id"], alert["revision"]), value) == value
     return alerts
+
+
+def without_claim(value):
+    """Less the last three fields, which depend on the order in which different events arrive."""
+    return value[: value.rindex(b',"claim_id":')] + b"}"
 
 
 def published_labels(values):
@@ -99,7 +105,10 @@ class _Measured:
         return len(self.samples("rumorwatch_lag_posts"))
 
     def records_handled(self):
-        fates = {f"rumorwatch_{fate}_total" for fate in ("posts", "duplicates", "skipped", "dead_letters")}
+        fates = {
+            f"rumorwatch_{fate}_total"
+            for fate in ("posts", "duplicates", "skipped", "dead_letters", "verdicts")
+        }
         return sum(each.value for family in self.families() for each in family.samples if each.name in fates)
 
 

@@ -45,7 +45,7 @@ def has_caught_up(store, ends):
     return store.offsets(ends) == ends and not store.unpublished(ends)
 
 
-def assert_like_replay(kafka, store, namespace, records, model=None, threshold=None):
+def assert_like_replay(kafka, store, namespace, records, model=None, threshold=None, rebuilt=False):
     """The alerts, labels, dead letters and stored events are the replay's. Returns the replay."""
     entries, bad = [], []
     for _, value in records:
@@ -55,7 +55,9 @@ def assert_like_replay(kafka, store, namespace, records, model=None, threshold=N
             bad.append(value)
     expected = play(entries, model, threshold=threshold)
     assert expected.alerts
-    assert distinct_alerts(consume(kafka, f"{namespace}.alerts")) == expected.alert_bytes()
+    published = consume(kafka, f"{namespace}.alerts")
+    assert distinct_alerts(published, True) == distinct_alerts(expected.alert_bytes().values(), True)
+    assert rebuilt or distinct_alerts(published)
     assert published_labels(consume(kafka, f"{namespace}.stances")) == set(expected.reply_labels)
 
     letters = map(json.loads, set(consume(kafka, f"{namespace}.dead-letters")))

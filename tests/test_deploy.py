@@ -33,7 +33,7 @@ def test_the_demo_feed_runs_once() -> None:
     assert SERVICES["demo"]["restart"] == "no"
 
 
-@pytest.mark.parametrize("name", ["kafka", "redis", "prometheus"])
+@pytest.mark.parametrize("name", ["kafka", "redis", "prometheus", "grafana"])
 def test_images_are_pinned_to_a_release(name: str) -> None:
     assert re.search(r":v?\d+\.\d+\.\d+", SERVICES[name]["image"])
 

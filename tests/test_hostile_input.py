@@ -67,7 +67,7 @@ def test_whatever_decodes_is_scored_alike_in_any_batches(catalogue, records, fie
             entries.append(decode_post(json.dumps(record).encode()))
     whole, single = (Played(Session(catalogue)).feed(entries, batch) for batch in (100, 1))
     assert whole.alert_bytes() == single.alert_bytes()
-    assert whole.session.states == single.session.states
+    assert dict(whole.session.states) == dict(single.session.states)
     assert whole.applied + whole.duplicates + whole.skipped + len(whole.refused) == len(entries)
     assert b"null" not in msgspec.json.encode([(each.confidence, each.log_odds) for each in whole.alerts])
 

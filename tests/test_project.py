@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.worker.metrics import Metrics
+from rumorwatch.worker.metrics import metrics_page
+from rumorwatch.worker.options import Topics
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,13 +48,25 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert "RAISED" in shown
 
 
-def test_the_docs_list_every_metric():
-    families = Metrics(Catalogue([])).registry.collect()
-    names = {family.name + "_total" * (family.type == "counter") for family in families}
-    documented = set(
-        re.findall(r"^\| `(rumorwatch_\w+)", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
-    )
-    assert documented == {name for name in names if name.startswith("rumorwatch_")}
+def test_the_metrics_page_is_the_catalogues():
+    assert (ROOT / "docs/metrics.md").read_text() == metrics_page() + "\n"
+
+
+@pytest.mark.parametrize("topic", [role.replace("_", "-") for role in Topics._fields])
+def test_the_published_schemas_are_those_of_the_types(topic, capsys):
+    assert main(["schema", topic]) == 0
+    assert (ROOT / f"docs/schemas/{topic}.json").read_text() == capsys.readouterr().out
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text().lower(), re.MULTILINE)
+                slugs = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+                assert anchor in slugs, (page.name, path, anchor)
 
 
 def test_the_docs_list_every_option_of_the_worker(capsys):
@@ -62,4 +74,9 @@ def test_the_docs_list_every_option_of_the_worker(capsys):
         main(["run", "--help"])
     options = set(re.findall(r"\[(--[a-z-]+)", capsys.readouterr().out))
     assert options
-    assert options <= set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/operations.md").read_text()))
+    assert options <= set(
+        re.findall(
+            r"`(--[a-z-]+)",
+            "".join((ROOT / f"docs/{page}.md").read_text() for page in ("operations", "security")),
+        )
+    )

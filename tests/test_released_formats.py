@@ -66,7 +66,7 @@ def test_state_format_1(redis_url, namespace):
     assert stored == {each.id: each for each in POSTS[:-2]}
 
     outcome = apply_batch(POSTS, store, open_catalogue(str(FORMATS / "model-1"), threshold=0))
-    store.write(outcome.changes)
+    store.write(outcome.changes, notes=outcome.notes)
     assert (outcome.applied, outcome.duplicates) == (2, len(POSTS) - 2)
     assert [label.stance for label in outcome.labels["e"]] == EXPECTED["stances"][-2:]
     assert "raised" not in [alert.type for alert in outcome.alerts]

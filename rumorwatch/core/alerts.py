@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from typing import Literal
 
 import msgspec
 
@@ -46,15 +47,32 @@ class Explanation(msgspec.Struct, kw_only=True):
     other_share: float
     stance_counts: dict[Stance, int]
     timeline: list[TimelinePoint]
+    reach: int = 0  # the posts, and the followers of the author of each
+    authors: int = 0
+
+
+class Original(msgspec.Struct):
+    """The confirmed event that a root is a copy of."""
+
+    event_id: str
+    similarity: float
 
 
 class Alert(Explanation, kw_only=True):
+    """One record of an event's alert. Drop a repeated (`alert_id`, `revision`); the highest one stands."""
+
     schema: int = SCHEMA
     alert_id: str
     revision: int
     type: AlertType
     threshold: float
     at: str
+    growth: int = 0  # posts in the hour before `at`
+    reason: Literal["score", "confirmed", "copy"] = "score"
+    copy_of: Original | None = None
+    claim_id: str = ""
+    claim_events: int = 1  # that have alerted so far, this one included
+    related: list[str] = []  # the first of the others
 
 
 def alert_id_of(event_id: str) -> str:
@@ -120,4 +138,6 @@ def explain(event_id: str, root: Root, tally: Tally, packed_posts: Mapping[str, 
         other_share=round((tally.push - quoted_push) / tally.weight, _DIGITS) + 0.0,
         stance_counts=dict(zip(STANCES, tally.stance_counts, strict=False)),
         timeline=timeline,
+        reach=tally.reach,
+        authors=tally.distinct_authors,
     )

@@ -49,5 +49,6 @@ class Card(msgspec.Struct, kw_only=True):
     trained_on: list[Source]
     word_vectors: str | None  # the pretrained model that they came from
     teacher: str | None = None  # the pretrained model that labelled replies for it
+    tuned_from: str | None = None  # the version of the model that `train --from` began with
     seed: int
     validation: dict[str, float]

@@ -57,7 +57,7 @@ class NgramEncoder:
 
     def __init__(self, vocabulary: Vocabulary, table: torch.Tensor) -> None:
         self.kind = self.KINDS[vocabulary.link_hosts]
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._table = table.half().float().contiguous()  # as stored, so that saving changes nothing
 
     @classmethod
@@ -68,8 +68,8 @@ class NgramEncoder:
 
     def tensors(self) -> dict[str, torch.Tensor]:
         return {
-            "buckets": torch.from_numpy(self._vocabulary.buckets),
-            "idf": torch.from_numpy(self._vocabulary.idf),
+            "buckets": torch.from_numpy(self.vocabulary.buckets),
+            "idf": torch.from_numpy(self.vocabulary.idf),
             "table": self._table.half(),
         }
 
@@ -78,7 +78,7 @@ class NgramEncoder:
         return self._table.shape[1]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        rows, weights, offsets = map(torch.from_numpy, self._vocabulary.bags(texts))
+        rows, weights, offsets = map(torch.from_numpy, self.vocabulary.bags(texts))
         return torch.nn.functional.embedding_bag(
             rows, self._table, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
         ).numpy()

@@ -3,18 +3,25 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import cast
 
 from msgspec.structs import asdict
 
 from rumorwatch.core.alerts import Alert, alert_id_of, explain, unexplained
+from rumorwatch.core.casebook import Casebook
 from rumorwatch.core.catalogue import Catalogue
+from rumorwatch.core.erasure import Ledger
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.event import MAX_RUN_POSTS, Label, Need, OpenEvent
 from rumorwatch.core.features import Run
 from rumorwatch.core.model import Model
-from rumorwatch.core.posts import Entry, Post, rfc3339
+from rumorwatch.core.notes import Notes
+from rumorwatch.core.posts import Entry, Loose, Post, rfc3339
 from rumorwatch.core.state import EventState, pack_state
-from rumorwatch.core.store import Change, Conflict, EventReader
+from rumorwatch.core.store import Change, Conflict, EventReader, Note
+from rumorwatch.core.threads import ThreadFinder
+from rumorwatch.core.verdicts import Verdict
 
 
 @dataclass(slots=True)
@@ -22,6 +29,7 @@ class Outcome:
     """Each entry of the batch is in exactly one of `applied`, `duplicates`, `skipped` and `refused`."""
 
     changes: list[Change] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     states: dict[str, EventState] = field(default_factory=dict)  # of the changed events
     alerts: list[Alert] = field(default_factory=list)
     labels: dict[str, list[Label]] = field(default_factory=dict)  # by event
@@ -32,21 +40,34 @@ class Outcome:
 
 
 def apply_batch(
-    entries: Sequence[Entry],
+    arrivals: Sequence[Entry | Loose],
     store: EventReader,
     catalogue: Catalogue,
+    *,
+    verdicts: Sequence[Verdict] = (),
+    erased: Ledger | None = None,
     unsettled: Collection[str] = (),
     on_progress: Callable[[], None] = lambda: None,
 ) -> Outcome:
-    """Never writes the store: the caller writes `changes`. `unsettled` names events that an erasure left so.
+    """Takes the verdicts first. `unsettled` names events that an erasure left so.
 
-    Raises `Conflict` if an event changes between two reads.
+    It never writes the store: the caller writes `changes` and `notes`. Raises `Conflict` if an event changes
+    between two reads.
     """
-    events = _open_events(entries, unsettled, store, catalogue)
+    outcome, notes = Outcome(), Notes(store)
+    casebook = Casebook(store, notes)
+    for verdict in verdicts:
+        if not (erased and verdict.event_id and erased.has("event", verdict.event_id)):
+            casebook.take_verdict(verdict)
+    entries = _entries_to_apply(arrivals, store, notes, erased, outcome)
+    events = _open_events(entries, unsettled, store, catalogue, casebook if casebook.has_verdicts else None)
     _score(events, store, on_progress)
+    if alerting := [event for event in events if event.drafts]:
+        outcome.alerts = _complete_alerts(alerting, entries, store)
+        casebook.file(outcome.alerts)
+    casebook.finish()
+    outcome.notes = notes.changes()
 
-    outcome = Outcome(alerts=_complete_alerts([event for event in events if event.drafts], store))
-    outcome.applied = len(entries)
     for event in events:
         if event.written or event.drafts or (event.revision and event.id in unsettled):
             outcome.changes.append(Change(event.id, event.revision, pack_state(event.state), event.written))
@@ -54,18 +75,46 @@ def apply_batch(
         if event.labels:
             outcome.labels[event.id] = event.labels
         for entry, reason in event.unapplied:
-            outcome.applied -= 1
             if reason == "duplicate":
                 outcome.duplicates += 1
             elif reason == "reply_cycle":
                 outcome.refused.append((entry, BadPost("reply_cycle", "the post would be its own ancestor")))
             else:
                 outcome.skipped[reason] += 1
+    # A post that has moved to its thread was counted when it came, even if that thread now skips it.
+    outcome.applied = len(arrivals) - outcome.duplicates - len(outcome.refused)
+    for reason, count in list(outcome.skipped.items()):
+        outcome.skipped[reason] = count = min(count, max(outcome.applied, 0))
+        outcome.applied = max(outcome.applied - count, 0)
     return outcome
 
 
+def _entries_to_apply(
+    arrivals: Sequence[Entry | Loose],
+    store: EventReader,
+    notes: Notes,
+    erased: Ledger | None,
+    outcome: Outcome,
+) -> Sequence[Entry]:
+    entries = cast(Sequence[Entry], arrivals)
+    if Loose in map(type, arrivals):
+        finder = ThreadFinder(store, notes)
+        entries = finder.place(arrivals)
+        outcome.changes += finder.emptied
+        outcome.skipped += Counter(unknown_post=finder.strays)
+    if erased:
+        kept = [entry for entry in entries if not erased.covers(entry)]
+        outcome.skipped += Counter(erased=len(entries) - len(kept))
+        return kept
+    return entries
+
+
 def _open_events(
-    entries: Sequence[Entry], unsettled: Collection[str], store: EventReader, catalogue: Catalogue
+    entries: Sequence[Entry],
+    unsettled: Collection[str],
+    store: EventReader,
+    catalogue: Catalogue,
+    casebook: Casebook | None,
 ) -> list[OpenEvent]:
     by_event: defaultdict[str, list[Entry]] = defaultdict(list, {event_id: [] for event_id in unsettled})
     for entry in entries:
@@ -78,8 +127,10 @@ def _open_events(
             if isinstance(entry, Post) and entry.parent_id:
                 post_ids[entry.parent_id] = True
         asked[event_id] = list(post_ids)
+    if casebook:
+        casebook.prepare(by_event, [e.text for e in entries if isinstance(e, Post) and e.parent_id is None])
     return [
-        OpenEvent(event_id, own, post_ids, stored, catalogue)
+        OpenEvent(event_id, own, post_ids, stored, catalogue, casebook)
         for (event_id, own), post_ids, stored in zip(
             by_event.items(), asked.values(), store.read(asked), strict=True
         )
@@ -124,32 +175,33 @@ def _read_and_fold(model: Model, work: list[tuple[OpenEvent, Run]]) -> None:
         row += len(run.posts)
 
 
-def _complete_alerts(events: list[OpenEvent], store: EventReader) -> list[Alert]:
-    if not events:
-        return []
+def _complete_alerts(events: list[OpenEvent], entries: Sequence[Entry], store: EventReader) -> list[Alert]:
+    """In the order of the entries that caused them, so that claims form alike in batches of any size."""
     unread = {
         event.id: list({id_ for each in event.drafts for id_ in each.status.quoted if id_ not in each.quoted})
         for event in events
     }
-    alerts = []
+    places = dict(zip(map(id, entries), range(len(entries)), strict=True))
+    placed = []
     for event, stored in zip(events, store.read(unread), strict=True):
         if stored.revision != event.revision:
             raise Conflict(f"event {event.id!r} has changed")
-        found = stored.found(unread[event.id])
-        for kind, status, threshold, root, tally, posts, quoted in event.drafts:
-            why = (
-                explain(event.id, root, tally, found | quoted)
-                if tally
-                else unexplained(event.id, root, posts)
+        found, place = stored.found(unread[event.id]), -1
+        for kind, status, threshold, root, tally, quoted, confirmed, causes in event.drafts:
+            if tally:
+                why = explain(event.id, root, tally, found | quoted)
+            else:
+                why = unexplained(event.id, root, status.posts)
+            alert = Alert(
+                **asdict(why),
+                alert_id=alert_id_of(event.id),
+                revision=status.revision,
+                type=kind,
+                threshold=threshold,
+                at=rfc3339(status.at),
+                growth=tally.posts_in_hour_before((status.at - root.created_at) / 3600) if tally else 0,
+                reason="confirmed" if confirmed else "score",
             )
-            alerts.append(
-                Alert(
-                    **asdict(why),
-                    alert_id=alert_id_of(event.id),
-                    revision=status.revision,
-                    type=kind,
-                    threshold=threshold,
-                    at=rfc3339(status.at),
-                )
-            )
-    return alerts
+            place = max(place, next((places[id(each)] for each in causes if id(each) in places), -1))
+            placed.append((place, alert))
+    return [alert for _, alert in sorted(placed, key=itemgetter(0))]

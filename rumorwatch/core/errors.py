@@ -9,6 +9,10 @@ class UserError(Exception):
     """Something the user can put right. The message is one line: the cause, then the remedy."""
 
 
+class Ambiguous(UserError):
+    """Input that can be read in two ways. A guess would be wrong for a whole file, so reading stops."""
+
+
 class BadPost(ValueError):
     """A record that is not a usable post."""
 

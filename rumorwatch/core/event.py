@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rumorwatch.core.alerts import NO_SCORE_LOG_ODDS, quoted_ids
+from rumorwatch.core.casebook import Casebook
 from rumorwatch.core.catalogue import Catalogue, Detector
 from rumorwatch.core.cycles import closes_cycle, forget_anchored
 from rumorwatch.core.features import Run
@@ -55,16 +56,20 @@ class AlertDraft(NamedTuple):
     threshold: float
     root: Root
     tally: Tally | None  # None: the event has lost its score
-    posts: int
     quoted: dict[str, bytes]  # as they stood then: the same batch may go on to edit or delete them
+    confirmed: bool
+    causes: tuple[Entry | None, ...]  # the first that is in the batch gives the alert its place there
 
 
 class OpenEvent:
     """The engine takes each step: it has the model read a run for `fold`, or fetches for `take_history`."""
 
     __slots__ = (
+        "_casebook",
         "_catalogue",
+        "_entry",
         "_muted",
+        "_ruling",
         "_unread",
         "detector",
         "drafts",
@@ -80,8 +85,15 @@ class OpenEvent:
     detector: Detector
 
     def __init__(
-        self, event_id: str, entries: Sequence[Entry], asked: Sequence[str], stored: Stored, models: Catalogue
+        self,
+        event_id: str,
+        entries: Sequence[Entry],
+        asked: Sequence[str],
+        stored: Stored,
+        models: Catalogue,
+        casebook: Casebook | None,
     ) -> None:
+        """`casebook` is None while there are no verdicts."""
         self.id = event_id
         self.revision, packed_state, packed_posts = stored
         self.state = state = unpack_state(packed_state) if packed_state else EventState()
@@ -93,6 +105,9 @@ class OpenEvent:
         self.drafts: list[AlertDraft] = []
         self.unapplied: list[tuple[Entry, str]] = []  # with the reason
         self._catalogue = models
+        self._casebook = casebook
+        self._ruling = casebook.ruling_on(event_id) if casebook else None
+        self._entry: Entry | None = None  # the one being taken
         self._muted = False
         self._unread = state.posts + state.removed  # stored posts, until `take_history`
 
@@ -103,7 +118,7 @@ class OpenEvent:
             yield from self._open()
         waiting: dict[str, Post] = {}  # new posts, to be scored together
         for entry in self.incoming:
-            packed = known[entry.id]
+            self._entry, packed = entry, known[entry.id]
             if isinstance(entry, Post) and not packed and entry.id not in waiting:
                 parent_id = entry.parent_id
                 if parent_id is None:
@@ -137,7 +152,7 @@ class OpenEvent:
         if not tally.bins:
             tally.root_term, tally.root_memory = root_term, memories[first_row]
         known, written, policy = self.known, self.written, self.detector.policy
-        low, high = policy.quiet_range(self.state.alert)
+        low, high, most_posts = policy.quiet_range(self.state.alert, self._ruling)
         for row, post in enumerate(posts, first_row):
             post_id, stance, hour, weight, value = (
                 post.id,
@@ -157,15 +172,19 @@ class OpenEvent:
             packed = pack_post(post, stance, memories[row], pack_pull(hour, weight, value))
             known[post_id] = written[post_id] = packed
 
-            if not low <= tally.add(post_id, hour, weight, value) < high and not self._muted:
-                self._tell(root, tally, post.created_at)
-                low, high = policy.quiet_range(self.state.alert)
+            tally.count(post)
+            log_odds = tally.add(post_id, hour, weight, value)
+            if not (self._muted or (low <= log_odds < high and tally.posts < most_posts)):
+                self._tell(root, tally, post.created_at, post)
+                low, high, most_posts = policy.quiet_range(self.state.alert, self._ruling)
 
     def _open(self) -> Steps:
         """Catch up with an erasure, or with a change of model."""
         state = self.state
         detector = self._detector()
-        if (state.tally.model if state.tally else None) != (detector.model.version if detector else None):
+        scored_by = state.tally.model if state.tally else None
+        is_format_1 = state.tally is not None and not state.tally.posts  # it counted no reach or authors
+        if is_format_1 or scored_by != (detector.model.version if detector else None):
             state.stale = True
         if state.is_unsettled:
             yield from self._settle(state.alert.at)
@@ -242,7 +261,7 @@ class OpenEvent:
             at = max(at, (yield from self._rescore()))
         root, tally = state.root, state.tally
         if root and tally:
-            low, high = self.detector.policy.quiet_range(state.alert)
+            low, high, _ = self.detector.policy.quiet_range(state.alert, self._ruling)
             if state.alert.outdated or not low <= tally.log_odds < high:
                 self._tell(root, tally, at)
         elif former_root and state.alert.outdated:
@@ -275,17 +294,28 @@ class OpenEvent:
         yield from self._quietly(self._runs(posts)) if followed else self._runs(posts)
         return posts[-1].created_at
 
-    def _tell(self, root: Root, tally: Tally | None, at: float) -> None:
+    def _tell(self, root: Root, tally: Tally | None, at: float, post: Post | None = None) -> None:
         state, known = self.state, self.known
+        if self._casebook and not (self._ruling or state.alert.revision):
+            self._ruling = self._casebook.meet_stored_root(self.id, root.id, known.get(root.id))
+            if self._ruling == "dismissed":
+                return
         detector = self._catalogue.by_language.get(root.language)
         log_odds = tally.log_odds if tally else NO_SCORE_LOG_ODDS
-        active = tally is not None and self.detector.policy.stands(state.alert, log_odds)
-        ids = quoted_ids(root, tally) if tally else [root.id]
-        kind, state.alert = advance(state.alert, active, log_odds, max(at, root.created_at), ids)
-        threshold = detector.policy.threshold if detector else 1.0
-        quoted = {id_: packed for id_ in ids if (packed := known.get(id_))}
+        active = tally is not None and self.detector.policy.stands(state.alert, log_odds, self._ruling)
+        ids, posts = (quoted_ids(root, tally), tally.posts) if tally else ([root.id], state.posts)
+        kind, state.alert = advance(state.alert, active, log_odds, max(at, root.created_at), ids, posts)
         self.drafts.append(
-            AlertDraft(kind, state.alert, threshold, root, tally and tally.snapshot(), state.posts, quoted)
+            AlertDraft(
+                kind,
+                state.alert,
+                detector.policy.threshold if detector else 1.0,
+                root,
+                tally and tally.snapshot(),
+                {id_: packed for id_ in ids if (packed := known.get(id_))},
+                active and self._ruling == "confirmed",
+                (post, self._entry),
+            )
         )
 
     def _closes_cycle(self, post_id: str, parent_id: str, parent_waits: bool) -> bool:
@@ -307,6 +337,8 @@ class OpenEvent:
     def _set_root(self, post: Post) -> None:
         self.state.root = Root(post.id, post.created_at, post.author_id, language_of(post))
         self.state.roots_seen += 1
+        if self._casebook:
+            self._ruling = self._casebook.meet_root(self.id, post.text)
 
     def _detector(self) -> Detector | None:
         """Also makes it the one in use."""

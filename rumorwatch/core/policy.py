@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import Literal
 
 from rumorwatch.core.state import LAST_HOUR, AlertStatus
+from rumorwatch.core.verdicts import Decision
 
 AlertType = Literal["raised", "updated", "retracted"]
 
 RETRACT_MARGIN = 1.5
 UPDATE_STEP = 1.0
 UPDATE_CONFIDENCE_STEP = 0.03  # keeps the climb from 0.99 to 0.999 quiet
+UPDATE_GROWTH = 10  # a standing alert is also updated each time its event has grown this many times over
 
 
 def to_confidence(log_odds: float) -> float:
@@ -29,25 +31,30 @@ class AlertPolicy:
         self._raise_at = to_log_odds(threshold)
         self._retract_below = self._raise_at - RETRACT_MARGIN
 
-    def quiet_range(self, status: AlertStatus) -> tuple[float, float]:
-        """While `low <= log_odds < high` there is nothing to tell."""
+    def quiet_range(self, status: AlertStatus, ruling: Decision | None = None) -> tuple[float, float, float]:
+        """While `low <= log_odds < high`, and the event has under `posts` posts, there is nothing to tell."""
+        if ruling == "dismissed":
+            return -math.inf, math.inf, math.inf
         if not status.active:
-            return -math.inf, self._raise_at
+            return -math.inf, -math.inf if ruling else self._raise_at, math.inf
         told = to_confidence(status.log_odds)
         low = min(status.log_odds - UPDATE_STEP, to_log_odds(told - UPDATE_CONFIDENCE_STEP))
         high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))
-        return max(low, self._retract_below), high
+        posts = UPDATE_GROWTH * max(status.posts, UPDATE_GROWTH)
+        return low if ruling else max(low, self._retract_below), high, posts
 
-    def stands(self, status: AlertStatus, log_odds: float) -> bool:
+    def stands(self, status: AlertStatus, log_odds: float, ruling: Decision | None = None) -> bool:
+        if ruling:
+            return ruling == "confirmed"
         return log_odds >= (self._retract_below if status.active else self._raise_at)
 
 
 def advance(
-    status: AlertStatus, active: bool, log_odds: float, at: float, quoted: Sequence[str]
+    status: AlertStatus, active: bool, log_odds: float, at: float, quoted: Sequence[str], posts: int
 ) -> tuple[AlertType, AlertStatus]:
     """The next record of an event's alert. Only the first is `raised`."""
     kind: AlertType = "retracted" if not active else "updated" if status.revision else "raised"
     # A late post does not turn time back, but nor does one dated far ahead hold the clock there.
     if at < status.at < at + LAST_HOUR * 3600:
         at = status.at
-    return kind, AlertStatus(status.revision + 1, active, log_odds, at, tuple(quoted))
+    return kind, AlertStatus(status.revision + 1, active, log_odds, at, tuple(quoted), posts=posts)

@@ -53,18 +53,26 @@ class Deletion(msgspec.Struct, gc=False):
 
 Entry = Post | Deletion
 
+
+class Loose(msgspec.Struct, gc=False):
+    """An entry from a platform where ids are global. Its `event_id` is empty unless the platform gave one."""
+
+    entry: Entry
+    version_id: str | None = None  # the new id that an edit has on X, where `entry` has the first
+
+
 _Time = Annotated[datetime, Meta(tz=True)] | float
 _Text = Annotated[str, Meta(max_length=MAX_ID_CHARS)]
-_Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
+Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
 _Count = Annotated[float, Meta(ge=0, le=2**53)]  # data frames write whole numbers as 1200.0
-_Authors = Annotated[tuple[_Id, ...], Meta(max_length=MAX_LISTED_AUTHORS)]
+_Authors = Annotated[tuple[Id, ...], Meta(max_length=MAX_LISTED_AUTHORS)]
 
 
-class _PostRecord(msgspec.Struct, gc=False):
-    """What producers may send: looser than `Post` in types, stricter in limits."""
+class PostRecord(msgspec.Struct, gc=False):
+    """A post, with `created_at` and `text`; an edit, also with `edited_at`; or a deletion, with `deleted`."""
 
-    id: _Id
-    event_id: _Id
+    id: Id
+    event_id: Id
     created_at: _Time | None = None
     text: str | UnsetType | None = UNSET
     parent_id: _Text | int | None = None
@@ -82,7 +90,7 @@ class _PostRecord(msgspec.Struct, gc=False):
     deleted_at: _Time | None = None
 
 
-_decode_record = msgspec.json.Decoder(_PostRecord).decode
+_decode_record = msgspec.json.Decoder(PostRecord).decode
 encode_post = msgspec.json.Encoder().encode
 _FLOAT_SPELLING = re.compile(r"\d\.\d+[eE]\+?\d\d")
 
@@ -90,7 +98,7 @@ _FLOAT_SPELLING = re.compile(r"\d\.\d+[eE]\+?\d\d")
 def decode_post(value: bytes | None) -> Entry:
     """Parse and check one JSON record. Raises `BadPost`, and nothing else, on any bad input."""
     record = decode_json(_decode_record, value)
-    post_id, event_id = _id(record.id, "id"), _id(record.event_id, "event_id")
+    post_id, event_id = checked_id(record.id, "id"), checked_id(record.event_id, "event_id")
     if record.deleted:
         at = record.deleted_at
         return Deletion(post_id, event_id, None if at is None else epoch_s(at, "deleted_at"))
@@ -105,16 +113,16 @@ def decode_post(value: bytes | None) -> Entry:
         event_id,
         epoch_s(record.created_at, "created_at"),
         text or "",
-        None if parent_id is None else _id(parent_id, "parent_id") or None,
-        None if author_id is None else _id(author_id, "author_id") or None,
+        None if parent_id is None else checked_id(parent_id, "parent_id") or None,
+        None if author_id is None else checked_id(author_id, "author_id") or None,
         None if record.author_followers is None else int(record.author_followers),
         None if record.author_following is None else int(record.author_following),
         None if record.author_posts is None else int(record.author_posts),
         record.author_verified,
         record.has_media,
-        tuple(_id(each, "mentions") for each in record.mentions) if record.mentions else (),
+        tuple(checked_id(each, "mentions") for each in record.mentions) if record.mentions else (),
         record.language,
-        tuple(_id(each, "follows") for each in record.follows) if record.follows else (),
+        tuple(checked_id(each, "follows") for each in record.follows) if record.follows else (),
         None if record.edited_at is None else epoch_s(record.edited_at, "edited_at"),
     )
     if post.parent_id == post_id:
@@ -122,7 +130,7 @@ def decode_post(value: bytes | None) -> Entry:
     return post
 
 
-def _id(value: str | int, field: str) -> str:
+def checked_id(value: str | int, field: str) -> str:
     if isinstance(value, int):
         value = str(value)
         if len(value) > MAX_ID_CHARS:

@@ -21,7 +21,7 @@ def withdraw(state: EventState, post: Post, packed: bytes) -> None:
         label = unpack_label(packed)
         if label.has_weight and post.author_id:
             forget_author(tally, post.author_id)
-        if not tally.subtract(post.id, label) or state.posts <= MAX_RESCORED_POSTS:
+        if not tally.subtract(post, label) or state.posts <= MAX_RESCORED_POSTS:
             state.stale = True
 
 

@@ -9,6 +9,7 @@ import struct
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from typing import Any
+from zlib import crc32
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -23,6 +24,8 @@ _BIN = struct.Struct("<HIdd")  # hour, posts, sum of weights, sum of weight * va
 _PULL = struct.Struct("<Hff")  # what one post added: hour, weight, value
 # Subtracting a weight that dwarfs the root's would leave mostly rounding error in the sums.
 _MOST_ROOT_WEIGHTS = 1e6
+_HASH_RANGE, _SAMPLED_AUTHORS = 2**32, 128
+_MOST_REACH = 2**62
 
 
 class Root(msgspec.Struct, array_like=True, gc=False):
@@ -58,6 +61,10 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
     recent_authors: bytes = b""
     recent_texts: bytes = b""
     recent_mentions: bytes = b""
+    posts: int = 0  # 0 in format 1, which had none of these
+    reach: int = 0
+    authors: bytes = b""  # the hashes that are under `author_bound`
+    author_bound: int = _HASH_RANGE
 
     @property
     def log_odds(self) -> float:
@@ -79,14 +86,41 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
             self.peak_log_odds = log_odds
         return log_odds
 
-    def subtract(self, post_id: str, label: "Labelled") -> bool:
+    def count(self, post: Post) -> None:
+        """For the figures that rank a queue. Beyond `_SAMPLED_AUTHORS`, authors are counted from a sample."""
+        self.posts += 1
+        self.reach += 1
+        if post.author_followers:
+            self.reach = min(self.reach + post.author_followers, _MOST_REACH)
+        if post.author_id:
+            number = crc32(post.author_id.encode()) * 0x9E3779B1 % _HASH_RANGE
+            if number < self.author_bound and (key := number.to_bytes(4)) not in self.authors:
+                self.authors += key
+                while len(self.authors) > 4 * _SAMPLED_AUTHORS:
+                    self.author_bound //= 2
+                    keys = (self.authors[at : at + 4] for at in range(0, len(self.authors), 4))
+                    self.authors = b"".join(key for key in keys if int.from_bytes(key) < self.author_bound)
+
+    @property
+    def distinct_authors(self) -> int:
+        return min(len(self.authors) // 4 * _HASH_RANGE // self.author_bound, self.posts)
+
+    def posts_in_hour_before(self, age_h: float) -> int:
+        """Those of the earlier of the two bins are taken to be evenly spread."""
+        hour, part = divmod(min(age_h, LAST_HOUR), 1)
+        posts = {each[0]: each[1] for each in _BIN.iter_unpack(self.bins) if hour - 1 <= each[0] <= hour}
+        return round(float(posts.get(hour, 0) + posts.get(hour - 1, 0) * (1 - part)))
+
+    def subtract(self, post: Post, label: "Labelled") -> bool:
         """Undo `add` for a reply. False if that cannot be done, and the tally must be rebuilt."""
-        self.influences = [each for each in self.influences if each.post_id != post_id]
-        if not label.pull:  # stored in format 1
+        self.influences = [each for each in self.influences if each.post_id != post.id]
+        if not (label.pull and self.posts):  # stored in format 1
             return False
-        hour, weight, value = _PULL.unpack(label.pull)
+        hour, weight, value = unpack_pull(label.pull)
         if weight > _MOST_ROOT_WEIGHTS * self.root_weight:
             return False
+        self.posts -= 1
+        self.reach = max(self.reach - 1 - (post.author_followers or 0), self.posts)
         self.weight -= weight
         self.push -= weight * value
         self._add_to_bin(hour, -weight, -weight * value, -1)
@@ -133,6 +167,7 @@ class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
     at: float = 0.0
     quoted: tuple[str, ...] = ()  # post ids; format 1 did not keep them
     outdated: bool = False  # one of those has since been edited or removed
+    posts: int = 0
 
 
 NEVER_ALERTED = AlertStatus()
@@ -164,14 +199,14 @@ class Labelled(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def has_weight(self) -> bool:
-        return bool(self.pull and _PULL.unpack(self.pull)[1])
+        return bool(self.pull and unpack_pull(self.pull)[1])
 
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_fields = msgspec.msgpack.Decoder(list[Any]).decode
 
 pack_state = _encode
-pack_pull = _PULL.pack
+pack_pull, unpack_pull = _PULL.pack, _PULL.unpack
 unpack_state = msgspec.msgpack.Decoder(EventState).decode
 unpack_label = msgspec.msgpack.Decoder(Labelled).decode
 

@@ -1,6 +1,7 @@
 """What the engine needs of a store, and the in-memory store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 
@@ -19,8 +20,25 @@ class Change(NamedTuple):
 
     event_id: str
     revision: int
-    state: bytes
+    state: bytes  # empty: drop the event
     posts: dict[str, bytes]
+
+
+class Life(IntEnum):
+    """How long a note lasts after it was last put."""
+
+    EVENT = 0  # as long as a quiet event
+    CASE = 1  # a month or, if that is longer, as long as a quiet event
+    LASTING = 2
+
+
+class Note(NamedTuple):
+    """A new value under a key, valid only if the key still holds `expected`. Empty bytes mean none."""
+
+    key: str
+    expected: bytes
+    value: bytes
+    life: Life
 
 
 class Conflict(Exception):
@@ -34,12 +52,16 @@ class EventReader(Protocol):
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         """Every stored post of each event, by post id."""
 
+    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
+        """Empty where there is none."""
+
 
 class MemoryStore:
     """Holds events for as long as the process lives. It serves replay, evaluation and the demo."""
 
     def __init__(self) -> None:
         self._events: dict[str, Change] = {}
+        self._notes: dict[str, bytes] = {}
 
     def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
         found = []
@@ -53,13 +75,25 @@ class MemoryStore:
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         return [dict(event.posts) if (event := self._events.get(id_)) else {} for id_ in event_ids]
 
-    def write(self, changes: Sequence[Change]) -> None:
+    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
+        return [self._notes.get(key, b"") for key in keys]
+
+    def event_ids(self) -> Iterator[str]:
+        return iter(self._events)
+
+    def write(self, changes: Sequence[Change], *, notes: Sequence[Note] = ()) -> None:
         """Apply all of the changes or, raising `Conflict`, none."""
         before = [self._events.get(change.event_id) for change in changes]
         for change, event in zip(changes, before, strict=True):
             if change.revision != (event.revision if event else 0):
                 raise Conflict(f"event {change.event_id!r} has changed")
+        if any(self._notes.get(note.key, b"") != note.expected for note in notes):
+            raise Conflict("a note has changed")
+        self._notes.update((note.key, note.value) for note in notes)
         for change, event in zip(changes, before, strict=True):
+            if not change.state:
+                self._events.pop(change.event_id, None)
+                continue
             posts = event.posts if event else {}
             posts.update(change.posts)
             self._events[change.event_id] = Change(change.event_id, change.revision + 1, change.state, posts)

@@ -42,11 +42,7 @@ class Archive:
 
     def stream(self, deadline_s: float | None = None) -> list[Entry]:
         """Everything in event-time order, less what is later than `deadline_s` after its root."""
-        timed: list[tuple[float, Entry]] = []
-        for event in self.events:
-            timed += [(post.created_at, post) for post in posts_until(event, deadline_s)]
-            last = math.inf if deadline_s is None else event.posts[0].created_at + deadline_s
-            timed += [revision for revision in event.revisions if revision[0] <= last]
+        timed = [pair for event in self.events for pair in timed_entries(event, deadline_s)]
         timed.sort(key=itemgetter(0))
         return [entry for _, entry in timed]
 
@@ -60,3 +56,16 @@ def posts_until(event: Event, deadline_s: float | None) -> list[Post]:
         return event.posts
     last = event.posts[0].created_at + deadline_s
     return [post for post in event.posts if post.created_at <= last]
+
+
+def timed_entries(event: Event, deadline_s: float | None) -> list[tuple[float, Entry]]:
+    last = math.inf if deadline_s is None else event.posts[0].created_at + deadline_s
+    timed: list[tuple[float, Entry]] = [(post.created_at, post) for post in posts_until(event, deadline_s)]
+    return timed + [revision for revision in event.revisions if revision[0] <= last]
+
+
+def size_of(entry: Entry) -> int:
+    """About how many bytes of memory it takes."""
+    if isinstance(entry, Post):
+        return 600 + 2 * len(entry.text) + 60 * (len(entry.mentions) + len(entry.follows))
+    return 400

@@ -3,27 +3,23 @@
 import math
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
-import numpy as np
 import torch
 from msgspec.structs import replace
 
 from rumorwatch.core.catalogue import Catalogue, model_folders
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.folder import CARD_FILE, load_model
+from rumorwatch.core.folder import load_model
 from rumorwatch.core.model import Model
 from rumorwatch.core.policy import to_confidence, to_log_odds
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.commands import DEFAULT_FALSE_ALARM_RATE
 from rumorwatch.replay.evaluation.scoring import score_to_the_end
 from rumorwatch.replay.loading import load_archive
-from rumorwatch.replay.saving import check_destination, write_folder
+from rumorwatch.replay.saving import destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen, seen_claims
-from rumorwatch.replay.threshold import threshold_for_count, threshold_for_rate
+from rumorwatch.replay.threshold import days_spanned, threshold_for_count, threshold_for_rate
 from rumorwatch.worker.display import counted, inert, make_console
-
-_DAY_S = 86_400
 
 
 def calibrate(args: Namespace) -> None:
@@ -32,20 +28,18 @@ def calibrate(args: Namespace) -> None:
     ):
         raise UserError("a threshold needs an archive; give its PATH, or only --base-rate")
     folders = model_folders(args.model)
-    outs: list[Path] = [args.out] if len(folders) == 1 else [args.out / folder.name for folder in folders]
-    if len(outs) > 1 and (args.out / CARD_FILE).exists():  # it would hide the new ones
-        raise UserError(f"{args.out} holds a single model, and --model names several; choose another --out")
-    for out in outs:
-        check_destination(out, args.overwrite)
+    outs = destinations(folders, args.out, args.overwrite)
     models = [with_base_rate(load_model(folder), args.base_rate) for folder in folders]
     seen = [load_seen(folder) for folder in folders]
 
     notes = dict.fromkeys(models, "")
     if args.path and args.alerts_per_day:
-        notes |= _by_alerts_per_day(models, load_archive(args.path), set().union(*seen), args.alerts_per_day)
+        notes |= _by_alerts_per_day(
+            models, load_archive(args.path, args), set().union(*seen), args.alerts_per_day
+        )
     elif args.path:
         rate = DEFAULT_FALSE_ALARM_RATE if args.false_alarm_rate is None else args.false_alarm_rate
-        notes |= _by_false_alarm_rate(models, load_archive(args.path), set().union(*seen), rate)
+        notes |= _by_false_alarm_rate(models, load_archive(args.path, args), set().union(*seen), rate)
 
     console = make_console()
     for model, its_seen, out in zip(models, seen, outs, strict=True):
@@ -118,8 +112,7 @@ def _by_alerts_per_day(
 ) -> dict[Model, str]:
     """The models share the budget, by sharing one threshold."""
     starts = [event.posts[0].created_at for event in archive.events]
-    # From the middle nine tenths, since a few old threads that came back to life would stretch the span.
-    days = float(np.ptp(np.quantile(starts, [0.05, 0.95]))) / 0.9 / _DAY_S
+    days = days_spanned(starts)
     if (budget := math.floor(per_day * days)) < 1:
         raise UserError(
             f"the events of {inert(archive.name)} begin within {days * 24:.2g} hours, too short for "

@@ -13,9 +13,7 @@ DEFAULT_BASE_RATE = 0.01
 SPLITS = ("claim", "random", "chronological", "story", "published")
 
 _base_rate = options.number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
-_ARCHIVE_HELP = (
-    "a .jsonl file of posts, or Weibo, Twitter, CED, PHEME or RumourEval as a folder or an archive"
-)
+_ARCHIVE_HELP = "a JSON lines or CSV export, plain or compressed, a folder of them, or a public data set"
 
 
 def add_commands(add: AddCommand) -> None:
@@ -30,6 +28,10 @@ def add_commands(add: AddCommand) -> None:
     replay.add_argument("--deadline", metavar="TIME", type=options.duration_s, help=help_text)
     for name, line in (("alerts", "alert"), ("scores", "event"), ("stances", "labelled post")):
         replay.add_argument(f"--{name}", metavar="FILE", type=Path, help=f"write a JSON line for each {line}")
+    help_text = "write one HTML page for choosing a threshold and reading the cases"
+    replay.add_argument("--report", metavar="FILE", type=Path, help=help_text)
+    help_text = "verdicts as JSON lines, each applied at its `at`"
+    replay.add_argument("--verdicts", metavar="FILE", type=Path, help=help_text)
     _add_feed_options(replay)
 
     train = add(
@@ -37,6 +39,8 @@ def add_commands(add: AddCommand) -> None:
     )
     train.add_argument("paths", metavar="PATH", type=Path, nargs="+", help=_ARCHIVE_HELP)
     _add_out_options(train, "the model takes its name")
+    help_text = "fine-tune this model (a folder, en, zh or auto) instead of starting afresh"
+    train.add_argument("--from", dest="base", metavar="M", help=help_text)
     _add_training_options(train)
     seed = options.number(int, 0, 2**32 - 1, "a whole number from 0")
     train.add_argument(
@@ -79,6 +83,19 @@ def add_commands(add: AddCommand) -> None:
     help_text = "share of rumours in your feed, which confidence then assumes"
     calibrate.add_argument("--base-rate", metavar="SHARE", type=_base_rate, help=help_text)
 
+    for command in (replay, train, evaluate, calibrate):
+        options.add_format_options(command)
+        help_text = "a CSV or JSON lines file with event_id and label"
+        command.add_argument("--labels", metavar="FILE", type=Path, help=help_text)
+
+    datasets = add(
+        "datasets", "list the public data sets, or download some", lazily("replay.datasets", "datasets")
+    )
+    datasets.add_argument("names", metavar="NAME", nargs="*", type=str.lower, help="the sets to download")
+    datasets.add_argument("--out", metavar="DIR", type=Path, default=Path(), help="where their folders go")
+    figshare = "https://api.figshare.com/v2"
+    options.add_option(datasets, "figshare", "URL", str, "figshare's API, or a mirror of it", figshare)
+
 
 def _add_out_options(parser: ArgumentParser, help_text: str) -> None:
     parser.add_argument("--out", metavar="DIR", type=Path, required=True, help=help_text)
@@ -120,7 +137,7 @@ def _demo(args: Namespace) -> None:
     if args.kafka:
         from rumorwatch.replay.feeder import feed_topic
 
-        feed_topic(demo_posts, args)
+        feed_topic(lambda: (posts := demo_posts(), len(posts)), args)
     else:
         show_demo(args.speed)
 
@@ -134,14 +151,12 @@ def _replay(args: Namespace) -> None:
         from rumorwatch.replay.backtest import backtest
 
         backtest(args)
-    elif args.alerts or args.scores or args.stances:
-        raise UserError(
-            "with --kafka the workers do the scoring; drop it to write --alerts, --scores or --stances"
-        )
+    elif args.alerts or args.scores or args.stances or args.report or args.verdicts:
+        raise UserError("with --kafka the workers do the scoring; drop it to write files or apply --verdicts")
     else:
         from rumorwatch.replay.feeder import feed_topic
-        from rumorwatch.replay.loading import load_archive
+        from rumorwatch.replay.recording import Recording
 
         if args.model != "auto" or args.threshold is not None:
             print("rumorwatch: the workers use their own --model and --threshold", file=sys.stderr)
-        feed_topic(lambda: load_archive(args.path).stream(args.deadline), args)
+        feed_topic(lambda: ((recording := Recording(args)).stream(), recording.entries), args)

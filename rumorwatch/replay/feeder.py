@@ -1,7 +1,7 @@
 """Produces posts to the posts topic, for live workers to read."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from rumorwatch.core.posts import Entry, encode_post
@@ -15,12 +15,12 @@ from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import Output
 
 
-def feed_topic(read_posts: Callable[[], Sequence[Entry]], args: Namespace) -> None:
-    """Returns once the brokers have acknowledged every post."""
+def feed_topic(read_posts: Callable[[], tuple[Iterable[Entry], int]], args: Namespace) -> None:
+    """`read_posts` also gives their number. Returns once the brokers have acknowledged every post."""
     kafka, topic = kafka_of(args), topics_of(args).posts
     with explaining_kafka_errors(kafka):
         create_missing_topics(kafka, [topic])
-        posts = read_posts()  # only now, so that a wrong address shows before a long read
+        posts, total = read_posts()  # only now, so that a wrong address shows before a long read
         with closing(Publisher(kafka)) as publisher:
 
             def send() -> Iterator[Entry]:
@@ -30,5 +30,5 @@ def feed_topic(read_posts: Callable[[], Sequence[Entry]], args: Namespace) -> No
                     )
                     yield from due
 
-            sent = sum(1 for _ in with_progress(send(), f"Producing to {topic}", len(posts)))
+            sent = sum(1 for _ in with_progress(send(), f"Producing to {topic}", total))
     make_console().print(f"Produced {counted(sent, 'post')} to {topic}.")

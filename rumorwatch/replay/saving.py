@@ -1,7 +1,7 @@
 """Puts a model in a folder, and only whole."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +22,16 @@ def check_destination(out: Path, overwrite: bool) -> None:
         raise UserError(f"{nearest} is a file; give --out a folder")
     with TemporaryDirectory(dir=nearest):  # fails if the place is not writable
         pass
+
+
+def destinations(folders: Sequence[Path], out: Path, overwrite: bool) -> list[Path]:
+    """Where the copies of these model folders go, each checked."""
+    outs = [out] if len(folders) == 1 else [out / folder.name for folder in folders]
+    if len(outs) > 1 and (out / CARD_FILE).exists():  # it would hide the new ones
+        raise UserError(f"{out} holds a single model, and there are several to write; choose another --out")
+    for each in outs:
+        check_destination(each, overwrite)
+    return outs
 
 
 def write_folder(model: Model, seen: Iterable[str], out: Path) -> None:

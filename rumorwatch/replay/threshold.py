@@ -3,10 +3,17 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from rumorwatch.core.policy import to_confidence, to_log_odds
 
 _DIGITS = range(6, 13)
 _NEAR_ENOUGH = 0.01  # in log-odds
+
+
+def days_spanned(starts: Sequence[float]) -> float:
+    """From the middle nine tenths, since a few old threads that came back to life would stretch the span."""
+    return float(np.ptp(np.quantile(starts, [0.05, 0.95]))) / 0.9 / 86_400
 
 
 def threshold_for_count(peak_log_odds: Sequence[float], alerts: int) -> float:

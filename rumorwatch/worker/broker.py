@@ -24,8 +24,9 @@ class GaveUp(Exception):
 
 def create_missing_topics(kafka: Kafka, names: Iterable[str], partitions: int = DEFAULT_PARTITIONS) -> None:
     layouts: dict[str, dict[str, Any]] = {name: {"num_partitions": partitions} for name in names}
-    if isinstance(names, Topics):  # an erasure must outlive any retention
+    if isinstance(names, Topics):  # erasures and verdicts must be there to rebuild Redis from
         layouts[names.erasures] = {"num_partitions": 1, "configs": {"cleanup.policy": "compact"}}
+        layouts[names.verdicts]["configs"] = {"retention.ms": "-1"}
     with closing(kafka.client(KafkaAdminClient)) as admin:
         missing = sorted(set(layouts) - set(admin.list_topics()))
         if not missing:

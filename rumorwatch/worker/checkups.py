@@ -11,10 +11,11 @@ from kafka.admin import ConfigResource
 from kafka.errors import AuthorizationError
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import decode_post
 from rumorwatch.worker.broker import TopicReader, by_name
 from rumorwatch.worker.display import counted
+from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.guard import pause_notice
+from rumorwatch.worker.intake import items_of
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.options import Topics
 from rumorwatch.worker.recovery import resumption
@@ -89,7 +90,7 @@ def kafka_findings(
         yield Finding("warning", "workers", f"the group {args.namespace} is empty; start `rumorwatch run`")
     with closing(TopicReader(kafka, topics.posts)) as reader:
         reached = by_name({partition: at.offset for partition, at in committed.items()})
-        yield from _stream_findings(reader, reached, store)
+        yield from _stream_findings(reader, reached, store, dialect_of(args))
 
 
 def _setting_findings(
@@ -106,10 +107,14 @@ def _setting_findings(
     if name == topics.posts and 0 <= retention_ms < ttl_s * 1000:
         problem = f"{name} keeps records for less than --state-ttl, so a rebuild would lose live events"
         yield Finding("warning", "topics", f"{problem}; raise retention.ms")
+    if name == topics.verdicts and "delete" in policy and retention_ms >= 0:
+        yield Finding(
+            "warning", "topics", f"a rebuild would lose old verdicts; set retention.ms=-1 on {name}"
+        )
     if name == topics.erasures and "delete" in policy and retention_ms >= 0:
         yield Finding("failed", "topics", f"{name} forgets erasures; set cleanup.policy=compact")
     if (
-        name not in (topics.posts, topics.erasures)
+        name in (topics.alerts, topics.stances, topics.dead_letters)
         and int(settings["max.message.bytes"]) < _LARGEST_OUTPUT_BYTES
     ):
         problem = f"{name} refuses large records, which would stop a worker"
@@ -117,7 +122,7 @@ def _setting_findings(
 
 
 def _stream_findings(
-    reader: TopicReader, reached: Mapping[str, int], store: RedisStore | None
+    reader: TopicReader, reached: Mapping[str, int], store: RedisStore | None, dialect: Dialect
 ) -> Iterator[Finding]:
     stored = store.offsets(reader.starts()) if store else {}  # before the ends, which then are not behind
     starts, ends = reader.starts(), reader.ends()
@@ -147,9 +152,9 @@ def _stream_findings(
     sampled = 0
     for record in reader.read(firsts, lasts):
         sampled += 1
-        try:
-            decode_post(record.value)
-        except BadPost as error:
+        if error := next(
+            (each for each in items_of(record.value, dialect) if isinstance(each, BadPost)), None
+        ):
             causes[f"{error.reason}: {error}"] += 1
     if causes:
         level: Any = "failed" if causes.total() > sampled / 2 else "warning"

@@ -59,7 +59,44 @@ def add_commands(add: AddCommand) -> None:
     redrive.add_argument("--export", metavar="FILE", type=Path, help="write the others here, one a line")
     redrive.add_argument("--dry-run", action="store_true", help="count them by cause, and send nothing")
     options.add_kafka_options(redrive)
-    options.add_topic_options(redrive, "posts", "dead_letters")
+    options.add_topic_options(redrive, "posts", "verdicts", "dead_letters")
+    options.add_format_options(redrive)
+
+    _add_verdict_commands(add)
+
+    ingest = add("ingest", "bridge a platform's stream to the posts topic", lazily("worker.ingest", "ingest"))
+    ingest.add_argument("platform", metavar="PLATFORM", type=options.one_of("bluesky"), help="bluesky")
+    jetstream = "wss://jetstream2.us-east.bsky.network/subscribe"
+    add_option(ingest, "jetstream", "URL", str, "the Jetstream to read", jetstream)
+    help_text = "start this long ago, such as 2h (default: where it last stopped, or else now)"
+    ingest.add_argument("--since", metavar="TIME", type=options.duration_s, help=help_text)
+    _add_services(ingest, "posts")
+
+    schema = add("schema", "print the JSON Schema of a topic", lazily("worker.schemas", "print_schema"))
+    roles = [role.replace("_", "-") for role in Topics._fields]
+    schema.add_argument("topic", metavar="TOPIC", type=options.one_of(*roles), help=", ".join(roles))
+
+
+def _add_verdict_commands(add: AddCommand) -> None:
+    verdict = add(
+        "verdict", "confirm or dismiss an event or a claim", lazily("worker.judging", "send_verdict")
+    )
+    decisions = options.one_of("confirmed", "dismissed")
+    verdict.add_argument("verdict", metavar="VERDICT", type=decisions, help="confirmed or dismissed")
+    subject = verdict.add_mutually_exclusive_group(required=True)
+    subject.add_argument("--event", metavar="ID", type=options.identifier, help="an alert's event_id")
+    subject.add_argument("--claim", metavar="ID", type=options.identifier, help="an alert's claim_id")
+    options.add_kafka_options(verdict)
+    options.add_topic_options(verdict, "verdicts")
+
+    labels = add(
+        "labels", "export the verdicts as labels for `train`", lazily("worker.judging", "export_labels")
+    )
+    labels.add_argument("--out", metavar="FILE", type=Path, required=True, help="a JSON line for each event")
+    help_text = "write the events' stored posts too, so that the file is an archive by itself"
+    labels.add_argument("--with-posts", action="store_true", help=help_text)
+    options.add_redis_option(labels)
+    options.add_namespace_option(labels)
 
 
 def _add_services(parser: ArgumentParser, *topic_roles: str) -> None:
@@ -72,6 +109,7 @@ def _add_worker_options(parser: ArgumentParser) -> None:
     _add_services(parser, *Topics._fields)
     options.add_model_option(parser)
     options.add_threshold_option(parser)
+    options.add_format_options(parser)
     batch_size = number(int, 1, 100_000, "a whole number from 1 to 100000")
     partitions = number(int, 1, 10_000, "a whole number from 1 to 10000")
     levels = options.one_of("info", "warning", "error")
@@ -79,13 +117,6 @@ def _add_worker_options(parser: ArgumentParser) -> None:
     share = "of the last 1000 records; more dead letters pause the worker, and 1 never does"
     stall = "time without progress after which /healthz fails"
     for option in (
-        (
-            "format",
-            "F",
-            options.one_of("auto", "rumorwatch"),
-            "the posts' format: auto or rumorwatch",
-            "auto",
-        ),
         ("metrics-port", "P", options.port, port, None),
         ("metrics-host", "HOST", str, "the address to serve them on", "127.0.0.1"),
         (

@@ -12,13 +12,15 @@ import msgspec
 
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.json_input import MAX_RECORD_BYTES
-from rumorwatch.core.posts import decode_post
+from rumorwatch.core.verdicts import decode_verdict
 from rumorwatch.worker.broker import Publisher, TopicReader
 from rumorwatch.worker.display import counted, inert, make_console
+from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.guard import excuse, pause_notice
+from rumorwatch.worker.intake import items_of, key_of
 from rumorwatch.worker.kafka_errors import explaining_kafka_errors
 from rumorwatch.worker.kafka_settings import kafka_of
-from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.options import Topics, topics_of
 from rumorwatch.worker.records import DeadLetter, Output
 from rumorwatch.worker.redis_link import RedisLink, explaining_redis_errors
 
@@ -31,6 +33,7 @@ def redrive(args: Namespace) -> None:
     kafka, topics, console = kafka_of(args), topics_of(args), make_console()
     if args.export and args.export.exists():
         raise UserError(f"{args.export} exists; give --export a new file")
+    dialect = dialect_of(args)
     left: Counter[str] = Counter()
     sent = exported = 0
     with ExitStack() as stack:
@@ -44,10 +47,10 @@ def redrive(args: Namespace) -> None:
             nonlocal exported
             for letter in _distinct_letters(reader.read(starts, reader.ends()), left):
                 try:
-                    yield _sent_again(letter, topics.posts)
+                    yield _sent_again(letter, topics, dialect)
                 except BadPost as error:
                     left[f"{error.reason}: {error}"] += 1
-                    if export and letter.value and not letter.truncated:
+                    if export and letter.value and not letter.truncated and letter.topic != topics.verdicts:
                         export.write(b" ".join(letter.value.splitlines()) + b"\n")
                         exported += 1
 
@@ -83,13 +86,19 @@ def _distinct_letters(records: Iterator[Any], left: Counter[str]) -> Iterator[De
             yield letter
 
 
-def _sent_again(letter: DeadLetter, topic: str) -> Output:
+def _sent_again(letter: DeadLetter, topics: Topics, dialect: Dialect) -> Output:
     """Raises `BadPost` if a worker would refuse it again."""
     if letter.reason == "reply_cycle":  # only its event shows that
         raise BadPost("reply_cycle", letter.detail)
     if letter.truncated and len(letter.value or b"") == MAX_RECORD_BYTES:
         raise BadPost("too_large", f"the record has over {MAX_RECORD_BYTES} bytes")
-    return Output(topic, decode_post(letter.value).event_id.encode(), letter.value or b"")
+    if letter.topic == topics.verdicts:
+        decode_verdict(letter.value, 0.0)
+        return Output(topics.verdicts, letter.key, letter.value or b"")
+    items = items_of(letter.value, dialect)
+    if error := next((item for item in items if isinstance(item, BadPost)), None):
+        raise error
+    return Output(topics.posts, key_of(items) or letter.key, letter.value or b"")
 
 
 def resume(args: Namespace) -> None:

@@ -35,6 +35,18 @@ def describe_alert(alert: Alert) -> Text:
         (f"confidence {percent(alert.confidence)}", "bold"),
         f" (threshold {percent(alert.threshold)}) after {counted(alert.posts, 'post')}\n",
     )
+    if alert.copy_of:
+        original = inert(alert.copy_of.event_id)
+        heading.append(
+            f"  a copy of the confirmed event {original}, {alert.copy_of.similarity:.0%} alike\n", "bold"
+        )
+    elif alert.reason == "confirmed":
+        heading.append("  confirmed by a reviewer\n", "bold")
+    if alert.claim_id:
+        figures = f"reach {alert.reach:,}, {counted(alert.authors, 'author')}, {alert.growth:,} posts an hour"
+        heading.append(
+            f"  claim {inert(alert.claim_id)} ({counted(alert.claim_events, 'event')}); {figures}\n", "dim"
+        )
     return heading + describe_evidence(alert)
 
 

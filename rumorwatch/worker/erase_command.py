@@ -2,15 +2,17 @@
 
 from argparse import Namespace
 from contextlib import closing
+from itertools import accumulate
 
 from rumorwatch.core.erasure import erasure_of
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker.broker import Publisher, TopicReader
 from rumorwatch.worker.display import counted, make_console
-from rumorwatch.worker.erasing import Erasures, erasure_record
+from rumorwatch.worker.erasing import Erasures
 from rumorwatch.worker.kafka_errors import explaining_kafka_errors
 from rumorwatch.worker.kafka_settings import kafka_of
 from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.records import erasure_record
 from rumorwatch.worker.redis_link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis_store import RedisStore
 
@@ -18,11 +20,14 @@ from rumorwatch.worker.redis_store import RedisStore
 def erase(args: Namespace) -> None:
     if args.event and args.kind != "post":
         raise UserError("--event says where a post is; leave it out to erase an event or an author")
+    targets: dict[str, list[str] | None] = dict.fromkeys(args.ids) if args.kind == "event" else {}
     if args.event:
-        asked, only_events = {erasure_of("post-in-event", args.event, id_) for id_ in args.ids}, [args.event]
+        asked, targets = (
+            {erasure_of("post-in-event", args.event, id_) for id_ in args.ids},
+            {args.event: args.ids},
+        )
     else:
         asked = {erasure_of(args.kind, id_) for id_ in args.ids}
-        only_events = list(dict.fromkeys(args.ids)) if args.kind == "event" else []
     kafka, topics, console = kafka_of(args), topics_of(args), make_console()
 
     with (
@@ -43,12 +48,12 @@ def erase(args: Namespace) -> None:
         erasures.copy_from_topic(reader.ends())
 
         # Looking at only the named events is enough unless another erasure is unfinished.
-        narrow = only_events and was_swept and erasures.size == size_with_ours
-        with make_console(stderr=True).status("Erasing") as status:
-            seen = 0
-            for events in erasures.sweep(only_events if narrow else None):
-                seen += events
-                status.update(f"Erasing: {counted(seen, 'event')} searched")
+        if targets and was_swept and erasures.size == size_with_ours:
+            erasures.sweep_only(targets)
+        else:
+            with make_console(stderr=True).status("Erasing") as status:
+                for seen in accumulate(erasures.sweep()):
+                    status.update(f"Erasing: {counted(seen, 'event')} searched")
 
     if posts := erasures.removed["posts"]:
         console.print(f"Erased {counted(posts, 'post')} from {counted(erasures.removed['events'], 'event')}.")

@@ -5,25 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 
-import msgspec
-
-from rumorwatch.core.alerts import SCHEMA
+from rumorwatch.core.claims import CASE, CLAIM, pack, unpack_case, unpack_claim, without_event
 from rumorwatch.core.erasure import Ledger, erase_posts, remnant
 from rumorwatch.core.state import REMOVED, pack_state, unpack_state
 from rumorwatch.worker.broker import TopicReader
 from rumorwatch.worker.kafka_settings import Kafka
-from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis_link import flattened
 from rumorwatch.worker.redis_store import RedisStore
 
 _PAGE = 500
 _LEASE_MS = 30_000
 _SETTLED_AT_ONCE = 200
-
-
-def erasure_record(topic: str, erasure: str) -> Output:
-    """The key is what counts: compaction keeps one record for each."""
-    return Output(topic, erasure.encode(), msgspec.json.encode({"schema": SCHEMA, "erasure": erasure}))
 
 
 class Erasures:
@@ -63,10 +55,10 @@ class Erasures:
         """One sweeper is enough. If it dies, its lease runs out and a worker takes over."""
         return bool(self._link.even_if_full("SET", "sweeper", 1, "PX", _LEASE_MS, *["NX"] * if_free))
 
-    def sweep(self, event_ids: Sequence[str] | None = None) -> Iterator[int]:
-        """Erase from these events, or from all. Yields after each small step, with the events it finished."""
+    def sweep(self) -> Iterator[int]:
+        """Erase from every event. Yields after each small step, with how many events it finished."""
         ledger, size = self.ledger, self.size
-        for page in self._pages_of_events() if event_ids is None else [event_ids]:
+        for page in self._store.pages_of_keys(self._store.event_prefix):
             whole = {event_id for event_id in page if ledger.has("event", event_id)}
             found: defaultdict[str, set[str]] = defaultdict(set)
             read = 0
@@ -83,6 +75,20 @@ class Erasures:
                 self._erase(event_id, post_ids)
             self.take_lease()
             yield len(page)
+        for page in self._store.pages_of_keys(self._store.note_prefix + CASE):
+            self._forget_cases([event_id for event_id in page if ledger.has("event", event_id)])
+            self.take_lease()
+            yield 0
+        self._finish(size)
+
+    def sweep_only(self, targets: Mapping[str, Sequence[str] | None]) -> None:
+        """When nothing else is left to erase: these posts of each event or, with None, all of it."""
+        for event_id, post_ids in targets.items():
+            self._erase(event_id, post_ids)
+        self._forget_cases([event_id for event_id, post_ids in targets.items() if post_ids is None])
+        self._finish(self.size)
+
+    def _finish(self, size: int) -> None:
         self._link.even_if_full("SET", "swept", size)
         self._redis.unlink(self._prefix + "sweeper")
 
@@ -92,15 +98,19 @@ class Erasures:
             each.decode() for each in self._redis.srandmember(self._prefix + "unsettled", _SETTLED_AT_ONCE)
         ]
 
-    def _pages_of_events(self) -> Iterator[Sequence[str]]:
-        cursor, prefix = b"0", self._store.event_prefix
-        while True:
-            cursor, keys = self._link.run(
-                "scan_keys", [self._prefix + "format"], [cursor, prefix + "*", _PAGE]
-            )
-            yield [key.decode().removeprefix(prefix) for key in keys]
-            if cursor == b"0":
-                return
+    def _forget_cases(self, event_ids: Sequence[str]) -> None:
+        """Take erased events out of their claims. A claim keeps its verdict, and the hashes of its roots."""
+        keys = [CASE + event_id for event_id in event_ids]
+        for event_id, key, packed in zip(event_ids, keys, self._store.read_notes(keys), strict=True):
+            if claim_id := unpack_case(packed).claim_id:
+                claim_key = self._store.note_prefix + CLAIM + claim_id
+                while stored := self._redis.get(claim_key):  # until no worker writes it in between
+                    claim = without_event(unpack_claim(stored), event_id)
+                    if self._link.run(
+                        "amend_note", [claim_key, self._prefix + "nothing"], [stored, pack(claim)]
+                    ):
+                        break
+            self._redis.unlink(self._store.note_prefix + key)
 
     def _erase(self, event_id: str, post_ids: Iterable[str] | None) -> None:
         """Those posts, or with None the whole event."""

@@ -1,27 +1,68 @@
-"""From a batch's Kafka records to the entries that the engine takes."""
+"""From a batch's Kafka records to what the engine takes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import Entry, decode_post
+from rumorwatch.core.errors import Ambiguous, BadPost
+from rumorwatch.core.posts import Entry, Loose
+from rumorwatch.core.verdicts import Verdict, decode_verdict
+from rumorwatch.worker.formats import Dialect
+from rumorwatch.worker.formats.fields import Item
 
 Rejection = tuple[Any, BadPost]  # a Kafka record, and why it is a dead letter
 
 
+def items_of(value: bytes | None, dialect: Dialect) -> list[Item]:
+    """A stream cannot stop to ask, so there an ambiguous record is a bad one."""
+    try:
+        return dialect.read(value)
+    except Ambiguous as error:
+        return [BadPost("invalid_field", str(error))]
+
+
+def key_of(items: Sequence[Item]) -> bytes | None:
+    """The Kafka key that best keeps a record with the rest of its event."""
+    entry = items[0].entry if isinstance(items[0], Loose) else items[0]
+    if isinstance(entry, str | BadPost):
+        return None
+    return (entry.event_id or getattr(entry, "parent_id", None) or entry.id).encode()
+
+
 class Intake:
-    def __init__(self, records: Sequence[Any]) -> None:
-        self.entries: list[Entry] = []
+    def __init__(self, records: Sequence[Any], verdicts_topic: str, dialect: Dialect) -> None:
+        self.entries: list[Entry | Loose] = []
+        self.verdicts: list[Verdict] = []
+        self.skipped: Counter[str] = Counter()
         self._records = []  # of each entry
         self._undecoded: list[Rejection] = []
         for record in records:
-            try:
-                self.entries.append(decode_post(record.value))
-                self._records.append(record)
-            except BadPost as error:
-                self._undecoded.append((record, error.with_traceback(None)))
+            if record.topic == verdicts_topic:
+                self._take_verdict(record)
+                continue
+            for item in items_of(record.value, dialect):
+                if isinstance(item, str):
+                    self.skipped[item] += 1
+                elif isinstance(item, BadPost):
+                    self._undecoded.append((record, item))
+                else:
+                    self.entries.append(item)
+                    self._records.append(record)
 
     def rejections(self, refused: Sequence[tuple[Entry, BadPost]]) -> list[Rejection]:
-        """The records that could not be decoded, and those whose entries the engine refused."""
-        record_of = dict(zip(map(id, self.entries), self._records, strict=True)) if refused else {}
-        return self._undecoded + [(record_of[id(entry)], error) for entry, error in refused]
+        """The records that could not be decoded, and those whose entries the engine refused. Each once."""
+        record_of: dict[int | str, Any] = {}
+        for entry, record in zip(self.entries, self._records, strict=True) if refused else ():
+            record_of[entry.entry.id if isinstance(entry, Loose) else id(entry)] = record
+        found = [(record_of.get(id(entry)) or record_of.get(entry.id), error) for entry, error in refused]
+        by_record: dict[int, Rejection] = {}
+        for record, error in self._undecoded + found:
+            if record is not None:
+                by_record.setdefault(id(record), (record, error))
+        return list(by_record.values())
+
+    def _take_verdict(self, record: Any) -> None:
+        try:
+            self.verdicts.append(decode_verdict(record.value, max(record.timestamp, 0) / 1000))
+        except BadPost as error:
+            self._undecoded.append((record, error.with_traceback(None)))

@@ -8,6 +8,7 @@ import msgspec
 from rich.text import Text
 
 from rumorwatch.core.alerts import Explanation, explain, quoted_ids, rounded_confidence
+from rumorwatch.core.claims import CASE, CLAIM, ruling, unpack_case, unpack_claim
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import EventState, unpack_state
 from rumorwatch.core.store import EventReader
@@ -27,6 +28,13 @@ _MEANINGS: dict[Status, str] = {
 }
 
 
+_VERDICTS = {
+    "confirmed": "It or its claim was confirmed, so its alert stands whatever the score.",
+    "dismissed": "It or its claim was dismissed, so it stays quiet.",
+    "debunks": "Its root disputes a confirmed claim, so it stays quiet.",
+}
+
+
 class EventReport(msgspec.Struct):
     event_id: str
     status: Status
@@ -35,6 +43,8 @@ class EventReport(msgspec.Struct):
     alert_revision: int
     peak_confidence: float | None = None
     explanation: Explanation | None = None
+    claim_id: str | None = None
+    verdict: str | None = None  # "confirmed", "dismissed", or "debunks" a confirmed claim
 
 
 def print_event(args: Namespace) -> None:
@@ -47,6 +57,8 @@ def print_event(args: Namespace) -> None:
 
 
 def look_up(store: EventReader, event_id: str) -> EventReport:
+    case = unpack_case(*store.read_notes([CASE + event_id]))
+    verdict = ruling(case, unpack_claim(*store.read_notes([CLAIM + (case.claim_id or "")])))
     post_ids: list[str] = []
     while True:  # a worker may change the evidence between two reads
         [stored] = store.read({event_id: post_ids})
@@ -58,6 +70,10 @@ def look_up(store: EventReader, event_id: str) -> EventReport:
         root, tally = state.root, state.tally
         report = EventReport(
             event_id, _status(state), state.posts, root.language if root else None, state.alert.revision
+        )
+        report.claim_id, report.verdict = (
+            case.claim_id,
+            "debunks" if case.met == "debunk" and not case.verdict else verdict,
         )
         if state.stale or not (root and tally):
             return report
@@ -72,6 +88,10 @@ def describe_event(report: EventReport) -> Text:
     language = f", language {inert(report.language)}" if report.language else ""
     posts = counted(report.posts, "post")
     text = Text(f"Event {inert(report.event_id)} ({posts}{language}): {_MEANINGS[report.status]}.")
+    if report.claim_id:
+        text.append(f"\nIt is in claim {report.claim_id}.")
+    if report.verdict:
+        text.append(f"\n{_VERDICTS[report.verdict]}")
     if why := report.explanation:
         peak = percent(report.peak_confidence or 0)
         text.append(f"\nConfidence {percent(why.confidence)}, at its highest {peak}, by {why.model}.\n")

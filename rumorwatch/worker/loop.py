@@ -14,6 +14,7 @@ from rumorwatch.core.store import Conflict
 from rumorwatch.worker.broker import GaveUp, Publisher
 from rumorwatch.worker.control import Control
 from rumorwatch.worker.erasing import Erasures
+from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.guard import DeadLetterGuard
 from rumorwatch.worker.intake import Intake
 from rumorwatch.worker.metrics import Metrics
@@ -27,6 +28,7 @@ from rumorwatch.worker.source import Batch, Source
 log = logging.getLogger(__name__)
 
 _HOUSEKEEPING_S = 1.0
+_SURVEY_S = 5.0
 _RETRY_S = 1.0
 _FULL_S = 5.0  # a full Redis refuses only the batch, so the turns between two tries look healthy
 
@@ -34,6 +36,7 @@ _FULL_S = 5.0  # a full Redis refuses only the batch, so the turns between two t
 @dataclass
 class Worker:
     catalogue: Catalogue
+    dialect: Dialect
     topics: Topics
     source: Source
     store: RedisStore
@@ -44,6 +47,7 @@ class Worker:
     metrics: Metrics
     control: Control
     _housekeeping_at: float = 0.0
+    _surveyed_at: float = 0.0
     _full_until: float = 0.0
     _sweep: Iterator[int] | None = None
 
@@ -75,7 +79,7 @@ class Worker:
     def _turn(self) -> None:
         if self.source.offsets is None:
             self._resume()
-        with self.metrics.stage_seconds.labels("poll").time():
+        with self.metrics["stage_seconds"].labels("poll").time():
             batch = self.source.poll(wait=self._sweep is None)
         if batch:
             self._process(batch)
@@ -86,21 +90,25 @@ class Worker:
 
     def _process(self, batch: Batch, unsettled: Sequence[str] = ()) -> None:
         """The steps of docs/architecture.md, in order. A crash between any two loses nothing."""
-        stage = self.metrics.stage_seconds.labels
+        stage = self.metrics["stage_seconds"].labels
         with stage("decode").time():
-            intake = Intake(batch.records)
+            intake = Intake(batch.records, self.topics.verdicts, self.dialect)
+        weighed = max(len(batch.records) - intake.skipped.total(), 0)  # likes must not hide broken posts
         while True:
             try:
                 with stage("score").time():
-                    entries, ledger = intake.entries, self.erasures.ledger
-                    kept = [entry for entry in entries if not ledger.covers(entry)] if ledger else entries
                     outcome = apply_batch(
-                        kept, self.store, self.catalogue, unsettled, self.control.health.note_progress
+                        intake.entries,
+                        self.store,
+                        self.catalogue,
+                        verdicts=intake.verdicts,
+                        erased=self.erasures.ledger,
+                        unsettled=unsettled,
+                        on_progress=self.control.health.note_progress,
                     )
-                    outcome.skipped["erased"] += len(entries) - len(kept)
                 rejections = intake.rejections(outcome.refused)
                 dead = [record for record, _ in rejections if not self.recovery.reads_again(record)]
-                if not self.guard.allows(len(batch.records), dead):
+                if not self.guard.allows(weighed, dead):
                     return self._pause(sorted({error.reason for _, error in rejections}))
                 with stage("store").time():
                     outputs = [*outcome_outputs(outcome, self.topics)]
@@ -109,6 +117,7 @@ class Worker:
                         outcome.changes,
                         batch.advances,
                         outputs,
+                        notes=outcome.notes,
                         erasures=self.erasures.size,
                         settled=unsettled,
                     )
@@ -116,14 +125,16 @@ class Worker:
             except OffsetMoved:
                 raise
             except Conflict:  # an erasure came first, or another worker that has posts of the same event
-                self.metrics.retries.labels("conflict").inc()
+                self.metrics["retries_total"].labels("conflict").inc()
                 self._follow_ledger()
-        self.guard.count(len(batch.records), dead)
-        self.metrics.count_batch(outcome, [error for _, error in rejections])
+        self.guard.count(weighed, dead)
+        self.metrics.count_batch(outcome, intake, [error for _, error in rejections])
         if outputs:
             with stage("publish").time():
                 self._publish(name, outputs)
         self.source.advance(batch)
+        if batch.records:
+            self.metrics["latency_seconds"].observe(max(time.time() - batch.oldest_at, 0))
 
         for alert in outcome.alerts:
             fields = {"type": alert.type, "event_id": alert.event_id, "confidence": alert.confidence}
@@ -167,7 +178,14 @@ class Worker:
             raise OffsetMoved("the stored offsets are not where this worker left them")
         self.source.commit()
         self.recovery.follow(offsets)
-        self.metrics.set_lag(self.source.lag())
+        self.metrics.set_all("lag_posts", self.source.lag())
+        if time.monotonic() - self._surveyed_at >= _SURVEY_S:
+            self._surveyed_at = time.monotonic()
+            info = self.store.link.info("memory") or {}
+            memory = {"used": info.get("used_memory"), "limit": info.get("maxmemory")}
+            self.metrics.set_all("redis_memory_bytes", {kind: size for kind, size in memory.items() if size})
+            # Another namespace may share the topic, and `erase` tells only its own Redis.
+            self.erasures.copy_from_topic(self.source.ends_of(self.topics.erasures))
         self._follow_ledger()
         if not (self._sweep or self.erasures.is_swept()) and self.erasures.take_lease(if_free=True):
             log.info("finishing an erasure")
@@ -178,7 +196,7 @@ class Worker:
                 log.info("resumed")
                 self.source.lose_place()
         elif unsettled := self.erasures.unsettled():
-            self._process(Batch([], []), unsettled)
+            self._process(Batch([], [], 0.0), unsettled)
             self._housekeeping_at = 0.0  # there may be more
 
     def _follow_ledger(self) -> None:
@@ -187,6 +205,6 @@ class Worker:
 
     def _start_over(self, cause: str, error: Exception) -> None:
         log.warning("starting over from the stored offsets", extra={"cause": cause, "error": str(error)})
-        self.metrics.retries.labels(cause).inc()
+        self.metrics["retries_total"].labels(cause).inc()
         self.source.lose_place()
         self._sweep = None  # its cursor may not survive whatever happened to Redis

@@ -8,8 +8,10 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Callable
+from datetime import UTC, tzinfo
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from rumorwatch.core.errors import UserError
 
@@ -117,6 +119,15 @@ def add_threshold_option(parser: ArgumentParser) -> None:
     )
 
 
+def add_format_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("format of the posts")
+    formats = ("auto", "rumorwatch", "bluesky", "x-v1", "x-v2", "mastodon", "reddit")
+    add_option(group, "format", "F", one_of(*formats), ", ".join(formats), "auto")
+    add_option(group, "columns", "FIELD=NAME,...", columns, "your names for the fields, such as text=message")
+    add_option(group, "timezone", "ZONE", timezone, "of times in a table that name none", "UTC")
+    add_option(group, "date-order", "ORDER", one_of("dmy", "mdy"), "dmy or mdy, for dates such as 01/02/2026")
+
+
 def topics_of(args: Namespace) -> Topics:
     defaults = Topics.of(args.namespace)._asdict()
     topics = Topics(*(getattr(args, f"{role}_topic", None) or name for role, name in defaults.items()))
@@ -153,6 +164,23 @@ def kafka_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}", text):
         raise ArgumentTypeError(f"{text!r} must be up to 200 letters, digits, dots, hyphens and underscores")
     return text
+
+
+def columns(text: str) -> dict[str, str]:
+    from rumorwatch.worker.formats.rows import FIELDS
+
+    pairs = [[part.strip() for part in pair.split("=", 1)] for pair in text.split(",")]
+    for pair in pairs:
+        if len(pair) < 2 or pair[0].lower() not in FIELDS or not pair[1]:
+            raise ArgumentTypeError(f"{pair[0]!r} must be FIELD=NAME, with a field of {', '.join(FIELDS)}")
+    return {field.lower(): name for field, name in pairs}
+
+
+def timezone(text: str) -> tzinfo:
+    try:
+        return UTC if text.upper() == "UTC" else ZoneInfo(text)
+    except (KeyError, ValueError, OSError):
+        raise ArgumentTypeError(f"{text!r} is not a time zone such as UTC or Europe/Paris") from None
 
 
 def identifier(text: str) -> str:

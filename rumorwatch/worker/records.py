@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from rumorwatch.core.alerts import SCHEMA
-from rumorwatch.core.errors import BadPost
+from rumorwatch.core.errors import BadPost, BadPostReason
 from rumorwatch.core.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.posts import Stance
 from rumorwatch.worker.options import Topics
@@ -34,6 +34,8 @@ class ReplyLabel(msgspec.Struct, gc=False):
 
 
 class ReplyLabels(msgspec.Struct, gc=False):
+    """Stances of some replies of one event."""
+
     schema: int
     event_id: str
     model: str
@@ -41,8 +43,10 @@ class ReplyLabels(msgspec.Struct, gc=False):
 
 
 class DeadLetter(msgspec.Struct, kw_only=True):
+    """A record that could not be used, and why."""
+
     schema: int = SCHEMA
-    reason: str
+    reason: BadPostReason
     detail: str
     topic: str
     partition: int
@@ -50,6 +54,17 @@ class DeadLetter(msgspec.Struct, kw_only=True):
     key: bytes | None  # base64 in JSON, like `value`
     value: bytes | None
     truncated: bool
+
+
+class Erasure(msgspec.Struct, kw_only=True):
+    """The kind of an erased thing and a digest of its id. The record's key is the same text."""
+
+    schema: int = SCHEMA
+    erasure: str
+
+
+def erasure_record(topic: str, erasure: str) -> Output:
+    return Output(topic, erasure.encode(), _encode(Erasure(erasure=erasure)))
 
 
 def outcome_outputs(outcome: "Outcome", topics: Topics) -> Iterator[Output]:

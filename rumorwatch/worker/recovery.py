@@ -43,13 +43,13 @@ class Recovery:
         behind = {name: extents[name].reached for name, plan in plans.items() if plan.behind}
         if behind.keys() - self._targets.keys():
             log.warning("Redis has lost data; rebuilding from Kafka", extra={"from": stored, "to": behind})
-            self._metrics.rebuilds.inc()
+            self._metrics["rebuilds_total"].inc()
         self._targets = behind | {name: target for name, target in self._targets.items() if name in plans}
         for name, (offset, lost, _, rewound) in plans.items():
             if lost:
                 gap = {"partition": name, "first": lost[0], "last": lost[-1], "records": len(lost)}
                 log.error("Kafka no longer holds records that are needed", extra=gap)
-                self._metrics.lost_records.inc(len(lost))
+                self._metrics["lost_records_total"].inc(len(lost))
             if rewound:
                 fields = {"partition": name, "stored": stored[name], "offset": offset}
                 log.error("the partition ends before the stored offset; reading it again", extra=fields)

@@ -8,13 +8,14 @@ import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import STATE_FORMAT
-from rumorwatch.core.store import Change, Conflict, Stored
+from rumorwatch.core.store import Change, Conflict, Life, Note, Stored
 from rumorwatch.worker.options import DEFAULT_STATE_TTL, duration_s
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink, flattened
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
-_PAGE_POSTS = 2000
+_PAGE_POSTS, _PAGE_KEYS = 2000, 500
+_CASE_MS = 30 * 86_400_000
 _ANY_PARTITION = "*"
 
 _decode_outputs = msgspec.msgpack.Decoder(list[Output]).decode
@@ -45,7 +46,8 @@ class RedisStore:
         self._redis = link.client
         self._ttl_ms = round(ttl_s * 1000)
         self._offsets_key, self._outbox_key = link.prefix + "offsets", link.prefix + "outbox"
-        self.event_prefix = link.prefix + "event:"
+        self.event_prefix, self.note_prefix = link.prefix + "event:", link.prefix + "note:"
+        self._lives_ms = {Life.EVENT: self._ttl_ms, Life.CASE: max(self._ttl_ms, _CASE_MS), Life.LASTING: 0}
         self._check_format()
 
     def mark_format(self) -> None:
@@ -88,12 +90,25 @@ class RedisStore:
                 cursors[event_id] = cursor
             cursors = {event_id: cursor for event_id, cursor in cursors.items() if cursor != b"0"}
 
+    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
+        return [each or b"" for each in self.link.run("read_notes", [self.note_prefix + key for key in keys])]
+
+    def pages_of_keys(self, prefix: str) -> Iterator[list[str]]:
+        """What follows `event_prefix`, say, in each key. A key may come twice."""
+        cursor = b"0"
+        while True:
+            cursor, keys = self.link.run("scan_keys", [self._offsets_key], [cursor, prefix + "*", _PAGE_KEYS])
+            yield [key.decode().removeprefix(prefix) for key in keys]
+            if cursor == b"0":
+                return
+
     def write(
         self,
         changes: Sequence[Change],
         advances: Sequence[Advance] = (),
         outputs: Sequence[Output] = (),
         *,
+        notes: Sequence[Note] = (),
         erasures: int | None = None,
         settled: Collection[str] = (),
     ) -> str:
@@ -106,9 +121,12 @@ class RedisStore:
         keys = [self._offsets_key, self._outbox_key, prefix + "erasures", prefix + "unsettled"]
         outbox_entry = msgspec.msgpack.encode(outputs) if outputs else b""
         args: list[Argument] = [self._ttl_ms, name, outbox_entry, "" if erasures is None else erasures]
-        args += (len(settled), len(advances), *settled)
+        args += (len(settled), len(advances), len(notes), *settled)
         for partition, stored, following in advances:
             args += (partition, "" if stored is None else stored, following)
+        for key, expected, value, life in notes:
+            keys.append(self.note_prefix + key)
+            args += (expected, value, self._lives_ms[life])
         for event_id, revision, state, posts in changes:
             keys.append(self.event_prefix + event_id)
             args += (revision, state, len(posts))

@@ -12,6 +12,7 @@ from rumorwatch.core.errors import UserError
 from rumorwatch.worker.broker import Publisher, create_missing_topics
 from rumorwatch.worker.control import Control
 from rumorwatch.worker.erasing import Erasures
+from rumorwatch.worker.formats import dialect_of
 from rumorwatch.worker.garbage import collect_garbage_rarely
 from rumorwatch.worker.guard import DeadLetterGuard
 from rumorwatch.worker.health import Health, serve
@@ -79,13 +80,23 @@ def build_worker(args: Namespace, stack: ExitStack) -> "Worker":
     catalogue = open_catalogue(args.model, args.threshold)
     control, metrics = Control(Health(args.stall_timeout)), Metrics(catalogue)
     guard = DeadLetterGuard(link, args.max_dead_letter_share)
-    metrics.ready.set_function(lambda: not control.health.why_unready())
-    metrics.paused.set_function(lambda: guard.problem is not None)
+    metrics["ready"].set_function(lambda: not control.health.why_unready())
+    metrics["paused"].set_function(lambda: guard.problem is not None)
     with explaining_kafka_errors(kafka):
         publisher = stack.enter_context(closing(Publisher(kafka)))
-        source = Source(kafka, topics.posts, args.namespace, args.batch_size, control.keep_waiting)
+        source = Source(kafka, topics, args.namespace, args.batch_size, control.keep_waiting)
         stack.callback(source.close)
     erasures = Erasures(store, kafka, topics.erasures)
     return Worker(
-        catalogue, topics, source, store, publisher, erasures, guard, Recovery(metrics), metrics, control
+        catalogue,
+        dialect_of(args),
+        topics,
+        source,
+        store,
+        publisher,
+        erasures,
+        guard,
+        Recovery(metrics),
+        metrics,
+        control,
     )

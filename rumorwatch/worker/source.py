@@ -11,6 +11,7 @@ from kafka.errors import KafkaError, LogTruncationError, NoOffsetForPartitionErr
 from rumorwatch.worker.broker import REQUEST_MS, ask_offsets, by_name, partition_name
 from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
 from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.options import Topics
 from rumorwatch.worker.redis_store import Advance
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ _CLOSE_MS = 3000
 class Batch(NamedTuple):
     records: list[Any]
     advances: list[Advance]
+    oldest_at: float  # when the first of the records was produced
 
 
 class Extent(NamedTuple):
@@ -49,7 +51,7 @@ class Source:
     """After a rebalance or `lose_place`, `poll` returns nothing until `resume_at` is called."""
 
     def __init__(
-        self, kafka: Kafka, topic: str, group: str, batch_size: int, keep_waiting: Callable[[], bool]
+        self, kafka: Kafka, topics: Topics, group: str, batch_size: int, keep_waiting: Callable[[], bool]
     ) -> None:
         self._consumer = kafka.client(
             KafkaConsumer,
@@ -68,11 +70,13 @@ class Source:
             heartbeat_interval_ms=1000,
             metadata_max_age_ms=10_000,  # how soon added partitions are noticed
         )
-        self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
+        self._posts_topic = topics.posts
+        for topic in (topics.posts, topics.verdicts):
+            self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
         finish_joins_within_poll(self._consumer, keep_waiting)
         self.offsets: dict[str, int] | None = None  # as stored in Redis; None when out of step
         self._reached: dict[str, int] = {}  # the same, as last known
-        self._consumer.subscribe([topic], listener=_OnAssigned(self.lose_place))
+        self._consumer.subscribe([topics.posts, topics.verdicts], listener=_OnAssigned(self.lose_place))
 
     @property
     def is_member(self) -> bool:
@@ -116,7 +120,7 @@ class Source:
             return None
         if not fetched or self.offsets is None:
             return None
-        batch = Batch([], [])
+        batch = Batch([], [], min(records[0].timestamp for records in fetched.values()) / 1000)
         for partition, records in fetched.items():
             name = partition_name(partition)
             batch.records.extend(records)
@@ -133,10 +137,15 @@ class Source:
             self._consumer.commit_async(offsets)
 
     def lag(self) -> dict[int, int]:
+        """Of the posts topic."""
         consumer, lags = self._consumer, {}
         ends = ask_offsets(consumer.end_offsets, consumer.paused())  # no fetch tells how these grow
         for name, partition in self.partitions.items():
-            end = ends.get(name, consumer.highwater(partition))
+            end = (
+                ends.get(name, consumer.highwater(partition))
+                if partition.topic == self._posts_topic
+                else None
+            )
             if end is not None and (position := consumer.position(partition, timeout_ms=0)) is not None:
                 lags[partition.partition] = max(end - position, 0)
         return lags

@@ -182,8 +182,8 @@ def test_shuffled_replies_give_the_ordered_score_unless_one_repeats_another(seed
 
 def test_a_post_dated_far_ahead_does_not_hold_later_alerts_there():
     far = AlertStatus(1, True, 0.0, START + 1e9)
-    assert advance(far, True, 2.0, START, ())[1].at == START
-    assert advance(replace(far, at=START + 60), True, 2.0, START, ())[1].at == START + 60
+    assert advance(far, True, 2.0, START, (), 1)[1].at == START
+    assert advance(replace(far, at=START + 60), True, 2.0, START, (), 1)[1].at == START + 60
 
 
 def test_padding_and_the_spelling_of_accents_change_no_score():

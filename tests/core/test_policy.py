@@ -9,10 +9,10 @@ from rumorwatch.core.state import NEVER_ALERTED
 def alerts_for(confidences, threshold=0.8):
     policy, status, alerts = AlertPolicy(threshold), NEVER_ALERTED, []
     for confidence in confidences:
-        low, high = policy.quiet_range(status)
+        low, high, _ = policy.quiet_range(status)
         if not low <= to_log_odds(confidence) < high:
             log_odds = to_log_odds(confidence)
-            kind, status = advance(status, policy.stands(status, log_odds), log_odds, 0, ())
+            kind, status = advance(status, policy.stands(status, log_odds), log_odds, 0, (), 1)
             alerts.append((kind, status.revision, confidence))
     return alerts
 

@@ -6,9 +6,12 @@ import pytest
 from rumorwatch.cli import main
 from rumorwatch.core.posts import decode_post
 from rumorwatch.replay.demo import demo_posts
+from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.replay.pacing import paced
+from rumorwatch.replay.readers import read_archive
 from tests.live import consume
-from tests.made_up import play, post, read_jsonl, stream, write_jsonl
+from tests.made_up import START, deletion, edit, messy_stream, play, post, read_jsonl, stream, write_jsonl
+from tests.platforms import whole_feed
 
 
 def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, capsys):
@@ -76,3 +79,58 @@ def test_the_demo_feeds_a_topic_in_each_events_order(kafka, namespace):
     fed = map(decode_post, consume(kafka, f"{namespace}.posts"))
     by_event = attrgetter("event_id")
     assert sorted(fed, key=by_event) == sorted(demo_posts(), key=by_event)
+
+
+def test_an_archive_too_large_for_memory_gives_the_same_files(tmp_path, tiny_folder, monkeypatch, capsys):
+    archive = write_jsonl(
+        tmp_path / "posts.jsonl", messy_stream(0, events=60), lambda each: {"label": len(each.event_id) > 2}
+    )
+    archive.write_bytes(archive.read_bytes() + b"\n".join(whole_feed("mastodon")))
+
+    def files():
+        paths = {name: tmp_path / name for name in ("alerts", "scores", "stances", "report")}
+        assert (
+            main(
+                ["replay", str(archive), f"--model={tiny_folder}", *(f"--{k}={v}" for k, v in paths.items())]
+            )
+            == 0
+        )
+        return [path.read_bytes() for path in paths.values()], capsys.readouterr().out.partition(" s.\n")[2]
+
+    in_memory, opened = files(), []
+    monkeypatch.setattr("rumorwatch.replay.sorter.HELD_BYTES", 50_000)
+    monkeypatch.setattr(
+        "rumorwatch.replay.session.DiskStore", lambda: opened.append(DiskStore()) or opened[0]
+    )
+    assert (files(), len(opened)) == (in_memory, 1)
+
+
+def test_edits_deletions_and_verdicts_take_effect_at_their_times(tmp_path, tiny_folder):
+    text = "the bridge and the ferry closed police says reportedly dead"
+    first, reply = post("a", text=text, event="a"), post("r", "a", 60, "why", "a")
+    entries = [
+        first,
+        reply,
+        edit(reply, "lovely", 600),
+        post("b", at=3600, text=text, event="b"),
+        deletion(reply),
+    ]
+    archive, verdicts, alerts = (
+        write_jsonl(tmp_path / "posts.jsonl", entries),
+        tmp_path / "verdicts",
+        tmp_path / "alerts",
+    )
+    assert read_archive(archive).stream() == [*entries[:3], entries[4], entries[3]]
+    for at, alerted in ((3599, [("b", "copy")]), (3601, [])):
+        verdicts.write_text(f'{{"verdict": "confirmed", "event_id": "a", "at": {START + at}}}\n')
+        main(
+            [
+                "replay",
+                str(archive),
+                f"--model={tiny_folder}",
+                "--threshold=1",
+                f"--verdicts={verdicts}",
+                f"--alerts={alerts}",
+            ]
+        )
+        assert [(each["event_id"], each["reason"]) for each in read_jsonl(alerts)] == alerted

@@ -56,11 +56,11 @@ def command(capsys):
 def finish(kafka, redis_url, namespace):
     """Waits until all that was produced is stored and published. Given the records, checks the output."""
 
-    def check(records=None, kafka=kafka, redis_url=redis_url):
+    def check(records=None, kafka=kafka, redis_url=redis_url, rebuilt=False):
         store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
         wait_until(lambda: has_caught_up(store, ends), "the workers have caught up")
         if records:
-            assert_like_replay(kafka, store, namespace, records)
+            assert_like_replay(kafka, store, namespace, records, rebuilt=rebuilt)
         return store
 
     return check

@@ -47,6 +47,7 @@ def test_settings_that_would_lose_data(findings, kafka, namespace, tmp_path):
     configs = {
         "alerts": {"max.message.bytes": "5000"},
         "erasures": {},
+        "verdicts": {},
         "posts": {"cleanup.policy": "compact", "retention.ms": "60000"},
     }
     with connect(kafka, KafkaAdminClient) as admin:
@@ -63,6 +64,7 @@ def test_settings_that_would_lose_data(findings, kafka, namespace, tmp_path):
             ("failed", "forgets erasures"),
             ("failed", "is compacted"),
             ("warning", "retention.ms"),
+            ("warning", "lose old verdicts"),
             ("warning", "is empty"),
             ("failed", "model.json"),
         )

@@ -7,7 +7,7 @@ import redis
 
 from rumorwatch.core.erasure import erasure_of
 from rumorwatch.core.state import unpack_state
-from rumorwatch.worker.erasing import erasure_record
+from rumorwatch.worker.records import erasure_record
 from tests.live import consume, produce, wait_until
 from tests.made_up import play, post
 from tests.services import redis_server

@@ -41,7 +41,7 @@ def test_an_outage_is_waited_out(own_service, kafka, redis_url, namespace, threa
     assert not worker.worker.control.health.why_dead()
     server.start()
     produce(kafka, f"{namespace}.posts", RECORDS[600:])
-    finish(RECORDS, kafka, redis_url)
+    finish(RECORDS, kafka, redis_url, rebuilt=name == "redis")
     wait_until(worker.is_ready, "it is ready")
 
     server.crash()
@@ -64,7 +64,7 @@ def test_an_older_snapshot_is_brought_up_to_date(restarts, kafka, namespace, thr
         server.start()
         worker = thread_worker("--redis", server.url) if restarts else worker
         produce(kafka, f"{namespace}.posts", RECORDS[700:])
-        finish(RECORDS, redis_url=server.url)
+        finish(RECORDS, redis_url=server.url, rebuilt=True)
         assert worker.metric("rumorwatch_rebuilds_total") == len(logged(caplog, "Redis has lost data")) == 1
         assert worker.metric("rumorwatch_lost_records_total") == 0
         worker.stop()
@@ -80,7 +80,7 @@ def test_an_emptied_redis_is_rebuilt_and_what_retention_dropped_is_named(
     with connect(kafka, KafkaAdminClient) as admin:
         admin.delete_records({TopicPartition(topic, 0): 25})
     client.delete(*client.keys(f"{namespace}:*"))
-    finish(RECORDS)
+    finish(RECORDS, rebuilt=True)
     [gap] = logged(caplog, "Kafka no longer holds")
     assert (gap.partition, gap.first, gap.last, gap.records) == (f"{topic}:0", 0, 24, 25)
     assert (worker.metric("rumorwatch_rebuilds_total"), worker.metric("rumorwatch_lost_records_total")) == (
@@ -135,9 +135,12 @@ def test_a_full_redis_holds_the_worker_back_and_loses_nothing(
     worker.stop()
 
 
-def test_quiet_events_expire_and_leave_nothing_behind(kafka, namespace, thread_worker, finish):
+def test_quiet_events_expire_and_leave_nothing_that_lasts(kafka, namespace, thread_worker, finish):
     thread_worker("--state-ttl", "1s")
     produce(kafka, f"{namespace}.posts", RECORDS)
     store = finish()
     left = {f"{store.link.prefix}{name}".encode() for name in ("format", "offsets")}
-    wait_until(lambda: set(store.link.client.keys(f"{namespace}:*")) == left, "the events are gone")
+    client = store.link.client
+    notes = set(client.keys(store.note_prefix + "*"))
+    wait_until(lambda: set(client.keys(f"{namespace}:*")) == left | notes, "the events are gone")
+    assert all(client.ttl(key) > 0 for key in notes)

@@ -84,7 +84,7 @@ def test_a_failover_loses_nothing(
                 return open_store(url, namespace)
 
         wait_until(answers, "the replica has taken over")
-        finish(RECORDS, redis_url=url)
+        finish(RECORDS, redis_url=url, rebuilt=True)
         assert worker.metric("rumorwatch_retries_total", cause="redis")
         assert "Erased" in command("erase", "author", "u5", *services, "--redis", url)[1]
         assert command(*doctor, url)[0] == 0

@@ -8,7 +8,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from rumorwatch.core.json_input import MAX_RECORD_BYTES
 from rumorwatch.worker.options import DEFAULT_PARTITIONS, Topics
-from tests.live import connect, consume, produce, published_labels, rumorwatch, wait_until
+from tests.live import connect, consume, produce, published_labels, rumorwatch, wait_until, without_claim
 from tests.made_up import play, post, read_jsonl, stream, write_jsonl
 
 
@@ -29,7 +29,9 @@ def two_workers_give_the_replays_output(archive, options, start_worker, kafka, n
 
     expected = alerts.read_bytes().splitlines()
     assert len(expected) > 20
-    assert sorted(consume(kafka, f"{namespace}.alerts")) == sorted(expected)
+    assert sorted(map(without_claim, consume(kafka, f"{namespace}.alerts"))) == sorted(
+        map(without_claim, expected)
+    )
     labels = {(line["event_id"], line["id"], line["stance"]) for line in read_jsonl(stances)}
     assert len(labels) == sum(line["posts"] for line in read_jsonl(scores) if line["model"])
     replies = {label for label in labels if label[1] not in ("p0", label[0])}
@@ -107,7 +109,8 @@ def test_the_alerts_and_event_commands_show_what_the_worker_did(
 
     tail = ("alerts", "--kafka", kafka, "--namespace", namespace, "--no-follow")
     as_json = rumorwatch(*tail, "--json")
-    assert sorted(as_json.stdout.encode().splitlines()) == sorted(expected.alert_bytes().values())
+    shown = as_json.stdout.encode().splitlines()
+    assert sorted(map(without_claim, shown)) == sorted(map(without_claim, expected.alert_bytes().values()))
     assert "is no alert" in as_json.stderr
     assert f"RAISED  {first.at}  event {first.event_id}" in rumorwatch(*tail).stdout
 

@@ -1,10 +1,11 @@
-"""One contract for both stores, then what only Redis does."""
+"""One contract for every store, then what only Redis does."""
 
 import pytest
 import redis
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.store import Change, Conflict, MemoryStore
+from rumorwatch.core.store import Change, Conflict, Life, MemoryStore, Note
+from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis_checks import refuse_eviction
 from rumorwatch.worker.redis_store import Advance, OffsetMoved, batch_name
@@ -17,9 +18,11 @@ def redis_store(redis_url, namespace):
     return open_store(redis_url, namespace)
 
 
-@pytest.fixture(params=["memory", "redis"])
+@pytest.fixture(params=["memory", "disk", "redis"])
 def store(request):
-    return MemoryStore() if request.param == "memory" else request.getfixturevalue("redis_store")
+    if request.param == "redis":
+        return request.getfixturevalue("redis_store")
+    return MemoryStore() if request.param == "memory" else DiskStore()
 
 
 def test_an_unknown_event_is_empty(store):
@@ -42,6 +45,22 @@ def test_one_stale_change_stops_the_whole_write(store):
     with pytest.raises(Conflict):
         store.write([Change("f", 0, b"new", {"a": b"A"}), Change("e", 0, b"stale", {})])
     assert store.read({"e": [], "f": ["a"]}) == [(1, b"one", []), (0, None, [None])]
+
+
+def test_an_event_can_be_dropped(store):
+    store.write([Change("e", 0, b"one", {"a": b"A"})])
+    store.write([Change("e", 1, b"", {})])
+    store.write([Change("f", 0, b"other", {})])
+    assert (store.read({"e": ["a"]}), store.read_all_posts(["e", "f"])) == ([(0, None, [None])], [{}, {}])
+
+
+def test_notes_are_written_with_the_events_or_not_at_all(store):
+    many = [Note(f"n{n}", b"", b"%d" % n, Life(n % 3)) for n in range(9000)]
+    store.write([], notes=many)
+    assert store.read_notes(["x", *(note.key for note in many)]) == [b"", *(note.value for note in many)]
+    with pytest.raises(Conflict):
+        store.write([Change("e", 0, b"s", {})], notes=[Note("x", b"", b"1", Life.CASE), many[0]])
+    assert (store.read({"e": []}), store.read_notes(["x"])) == ([(0, None, [])], [b""])
 
 
 def test_ids_are_only_text(store):

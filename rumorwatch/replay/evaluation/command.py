@@ -69,7 +69,7 @@ def _run_trial(args: Namespace) -> tuple[Archive, Trial]:
 
 
 def _labelled_events(args: Namespace) -> Archive:
-    archive = load_archive(args.path)
+    archive = load_archive(args.path, args)
     if not (labelled := list(filter(has_labels, archive.events))):
         raise UserError(f'{args.path} has no labels; give its events a "label" or its posts a "stance"')
     return replace(archive, events=labelled)

@@ -1,5 +1,5 @@
-"""Readers for the public rumour data sets and for rumorwatch's own JSONL."""
+"""Readers for the public rumour data sets and for a team's own exports."""
 
-from rumorwatch.replay.readers.recognise import read_archive
+from rumorwatch.replay.readers.recognise import in_time_order, read_archive, scan_archive
 
-__all__ = ["read_archive"]
+__all__ = ["in_time_order", "read_archive", "scan_archive"]

@@ -8,11 +8,11 @@ import msgspec
 
 from rumorwatch.core.posts import Post
 from rumorwatch.replay.archive import Archive
-from rumorwatch.replay.readers.fields import Count, Epoch, Id, Name, Text, api_time, checked_epoch, known
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.replay.readers.tree import NO_ROOT, build_event
 from rumorwatch.replay.readers.weibo import WEIBO_RUMOUR
+from rumorwatch.worker.formats.fields import Count, Epoch, Id, Name, Text, api_time, checked_epoch, known
 
 _ROOT_FOLDER = "original-microblog"
 _REPOST_FOLDERS = {"rumor-repost": True, "non-rumor-repost": False}

@@ -3,11 +3,17 @@
 import bz2
 import gzip
 import lzma
+import sys
 from collections.abc import Callable
 from io import BufferedIOBase, BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING
 
 from rumorwatch.core.errors import UserError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -16,12 +22,15 @@ if TYPE_CHECKING:
 MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 2**30
 
+ZstdError = zstd.ZstdError
+_LONG_WINDOW = {int(zstd.DecompressionParameter.window_log_max): 31}  # Reddit's dumps need it
 _OPENERS: dict[bytes, Callable[[BufferedReader], BufferedIOBase]] = {
     b"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream),
     b"BZh": bz2.BZ2File,
     b"\xfd7zXZ\x00": lzma.LZMAFile,
+    b"\x28\xb5\x2f\xfd": lambda stream: zstd.ZstdFile(stream, options=_LONG_WINDOW),
 }
-_UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf": "7-Zip", b"Rar!": "RAR"}
+_UNSUPPORTED = {b"7z\xbc\xaf": "7-Zip", b"Rar!": "RAR"}
 
 
 class Expansion:

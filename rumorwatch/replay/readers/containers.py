@@ -13,12 +13,17 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.replay.readers.compression import Expansion
+from rumorwatch.replay.readers.compression import Expansion, ZstdError
 from rumorwatch.replay.readers.member import Member, Parts
 
-_JSONL_NAME = re.compile(r"\.(jsonl|ndjson)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_COMPRESSED = r"(\.(gz|bz2|xz|zst))"
+# Reddit's dumps have names such as RC_2021-08.zst and science_comments.zst.
+_JSONL_NAME = re.compile(
+    rf"\.(jsonl|ndjson){_COMPRESSED}?$|(^R[CS]_[\d-]+|_comments|_submissions){_COMPRESSED}?$", re.IGNORECASE
+)
+_COMPRESSED_EXPORT = re.compile(rf"\.(json|csv|tsv){_COMPRESSED}$", re.IGNORECASE)
 _TAR_NAME = re.compile(r"\.(tar(\.\w+)?|tgz|tbz2?|txz)$", re.IGNORECASE)
-_DAMAGE = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+_DAMAGE = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, ZstdError)
 _NOT_A_FILE = "link or special file"
 
 
@@ -94,7 +99,7 @@ class _Walk:
                 self._tar(stream, expansion)
             else:
                 member = Member(name, (name,), stream, is_jsonl=bool(_JSONL_NAME.search(name)))
-                member.is_jsonl |= member.first_line.startswith(b"{")
+                member.is_alone = True
                 self._visit(member)
 
     def _tar(self, stream: BufferedReader, expansion: Expansion) -> None:
@@ -128,7 +133,7 @@ class _Walk:
 
     def _file(self, parts: Parts, stream: BufferedReader, expansion: Expansion, nested: bool = False) -> None:
         is_jsonl = bool(_JSONL_NAME.search(parts[-1]))
-        if is_jsonl:
+        if is_jsonl or _COMPRESSED_EXPORT.search(parts[-1]):
             stream = expansion.decompressed(stream)
         member = Member("/".join(parts), self._above + parts, stream, is_jsonl)
         if not member.name.endswith(".zip"):

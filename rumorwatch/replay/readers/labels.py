@@ -12,6 +12,7 @@ from rumorwatch.replay.archive import Split
 T = TypeVar("T")
 
 _LABELS = {"rumour": True, "rumor": True, "1": True, "nonrumour": False, "nonrumor": False, "0": False}
+_LABELS |= {"1.0": True, "0.0": False, "confirmed": True, "dismissed": False, "yes": True, "no": False}
 _STANCES = {str(stance): stance for stance in STANCES}
 _SPLITS: dict[str, Split] = {
     "train": "train",

@@ -3,13 +3,14 @@
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
+
+import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.json_input import MAX_RECORD_BYTES
 
 MAX_FILE_BYTES = 256 * 2**20  # of a file read whole; JSONL is read by line and may be larger
-_LINE_BYTES = MAX_RECORD_BYTES + len(BOM_UTF8 + b"\r\n") + 1
 
 Parts = tuple[str, ...]
 
@@ -27,6 +28,7 @@ class Member:
         self.parts = parts  # with the folders above that path too, which may name the story or the label
         self.name = parts[-1]
         self.is_jsonl = is_jsonl
+        self.is_alone = False  # the user gave this very file, so its content decides and not its name
         self._stream = stream
 
     def folder(self, up: int = 1) -> str:
@@ -41,7 +43,7 @@ class Member:
             if size > MAX_FILE_BYTES:
                 raise UserError(
                     f"{self.where} is over {MAX_FILE_BYTES // 2**20} MiB, the limit for one file of a "
-                    "data set; check that this is the right archive, or unpack it if that file is a zip"
+                    "data set or one JSON document; write a JSON value a line, or unpack it if it is a zip"
                 )
         return b"".join(chunks).removeprefix(BOM_UTF8)
 
@@ -50,16 +52,29 @@ class Member:
         """The start of the first line that is not blank. It does not consume the file."""
         return self._stream.peek().removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0]
 
-    def lines(self) -> Iterator[tuple[int, bytes]]:
-        """Numbered lines, less blank ones. One that is too long for a post is cut, still too long."""
-        readline = self._stream.readline
+    def text(self) -> TextIOWrapper:
+        return TextIOWrapper(self._stream, "utf-8-sig", newline="")
+
+    def lines(self, max_bytes: int = MAX_RECORD_BYTES) -> Iterator[tuple[int, bytes]]:
+        """Numbered lines, less blank ones. One that is too long is cut, still too long."""
+        readline, limit = self._stream.readline, max_bytes + len(BOM_UTF8 + b"\r\n") + 1
         number = 0
-        while line := readline(_LINE_BYTES):
+        while line := readline(limit):
             number += 1
-            if len(line) == _LINE_BYTES:
+            if len(line) == limit:
                 rest = line
                 while rest and not rest.endswith(b"\n"):
-                    rest = readline(_LINE_BYTES)
+                    rest = readline(limit)
                 yield number, line
             elif line := line.removeprefix(BOM_UTF8).strip():
                 yield number, line
+
+    def json_values(self, max_bytes: int) -> Iterator[tuple[int, bytes]]:
+        """The lines or, if the file is one JSON document, that document or the elements of its array."""
+        head = self.first_line.strip()
+        if head != b"{" and not (head.startswith(b"[") and (head == b"[" or not self.is_jsonl)):
+            return self.lines(max_bytes)
+        try:
+            return enumerate(map(bytes, msgspec.json.decode(self.data, type=list[msgspec.Raw])), 1)
+        except (ValueError, RecursionError):
+            return enumerate([self.data.strip()], 1)

@@ -1,16 +1,19 @@
 """Offer each file to every reader, in one pass, and keep the one reader that finds events."""
 
 import gc
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.replay.archive import Archive
+from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.ced import CedReader
 from rumorwatch.replay.readers.containers import visit_members
-from rumorwatch.replay.readers.jsonl import JsonlReader
+from rumorwatch.replay.readers.exports import ExportReader
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.replay.readers.pheme import PhemeReader
@@ -18,6 +21,7 @@ from rumorwatch.replay.readers.pheme_scheme import PhemeSchemeReader
 from rumorwatch.replay.readers.rumoureval import RumourEvalReader
 from rumorwatch.replay.readers.twitter import TwitterReader
 from rumorwatch.replay.readers.weibo import WeiboReader
+from rumorwatch.worker.formats import Dialect
 
 
 class Reader(Protocol):
@@ -31,48 +35,100 @@ class Reader(Protocol):
         """Join what was taken into events, in any order."""
 
 
-def read_archive(path: Path) -> Archive:
-    """Read a folder, a tar or zip archive, or a JSONL file. Raises `UserError` if it yields no event."""
+_TABLE_NAME = re.compile(r"\.[ct]sv(\.\w{2,3})?$", re.IGNORECASE)
+_JSON_NAME = re.compile(r"\.json(\.\w{2,3})?$", re.IGNORECASE)
+_ANY_DIALECT = Dialect()
+
+
+def read_archive(path: Path, dialect: Dialect = _ANY_DIALECT) -> Archive:
+    """Read a folder, a tar or zip archive, or one file. Raises `UserError` if it yields no event."""
+    archive, events = scan_archive(path, dialect)
+    with _gc_paused():
+        archive.events = in_time_order(events)
+    return archive
+
+
+def in_time_order(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=lambda event: (event.posts[0].created_at, event.id))
+
+
+def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]]:
+    """As `read_archive`, but an export's events are not all held. Its losses are known after the last."""
+    twitter = TwitterReader(cache(lambda: not path.is_dir() or any(path.rglob("Twitter.txt"))))
     readers: list[Reader] = [
         CedReader(),
         WeiboReader(),
-        TwitterReader(),
+        twitter,
         PhemeReader(),
         PhemeSchemeReader(),
         RumourEvalReader(),
-        JsonlReader(path.absolute().name),
     ]
+    exports, passed_over = ExportReader(dialect), set()
 
     def offer(member: Member) -> None:
+        if member.is_alone:
+            is_json = member.is_jsonl or member.first_line.startswith((b"{", b"["))
+            return exports.take_json(member) if is_json else exports.take_table(member, is_alone=True)
         for reader in readers:
             reader.take(member)
+        if twitter.wants(member) or _JSON_NAME.search(member.name):
+            passed_over.add(member.where)
+        elif member.is_jsonl:
+            exports.take_json(member)
+        elif _TABLE_NAME.search(member.name):
+            exports.take_table(member, is_alone=False)
 
     with _gc_paused():
         unopened = visit_members(path, offer)
         results = [(reader, reader.finish()) for reader in readers]
+        found = [(reader, archive) for reader, archive in results if archive.events]
+        # JSON files and tweets are an export only where they are no part of a data set, whole or broken.
+        claimed = twitter.has_list or any(reader.losses.counts for reader in readers if reader is not twitter)
+        if passed_over and not (found or claimed):
+            visit_members(
+                path, lambda member: exports.take_json(member) if member.where in passed_over else None
+            )
+            readers.remove(twitter)
 
-    found = [(reader, archive) for reader, archive in results if archive.events]
-    if not found:
-        raise _nothing_found(path, readers)
-    if len(found) > 1:
-        names = ", ".join(archive.name for _, archive in found)
-        raise UserError(f"{path} holds several data sets ({names}); give the folder or file of one")
-    reader, archive = found[0]
-    archive.events.sort(key=lambda event: (event.posts[0].created_at, event.id))
-    archive.left_out = reader.losses.counts + unopened
-    archive.problems = reader.losses.problems()
-    return archive
+    names = [archive.name for _, archive in found] + [path.absolute().name] * exports.has_posts
+    if not names:
+        raise _nothing_found(path, [*readers, exports])
+    if len(names) > 1:
+        raise UserError(
+            f"{path} holds several data sets ({', '.join(names)}); give the folder or file of one"
+        )
+    if found:
+        reader, archive = found[0]
+        archive.events = in_time_order(archive.events)
+        return archive, _accounted(path, archive, archive.events, reader, unopened)
+    archive = Archive(names[0], [], f"labelled a rumour in {names[0]}" if exports.is_labelled else None)
+    return archive, _accounted(path, archive, exports.events(), exports, unopened)
 
 
-def _nothing_found(path: Path, readers: list[Reader]) -> UserError:
+def _accounted(
+    path: Path,
+    archive: Archive,
+    events: Iterable[Event],
+    reader: Reader | ExportReader,
+    unopened: Counter[str],
+) -> Iterator[Event]:
+    event = None
+    for event in events:
+        yield event
+    if event is None:
+        raise _nothing_found(path, [reader])
+    archive.left_out, archive.problems = reader.losses.counts + unopened, reader.losses.problems()
+
+
+def _nothing_found(path: Path, readers: Sequence[Reader | ExportReader]) -> UserError:
     for reader in readers:
         if reader.losses.counts:
             reason, count = reader.losses.counts.most_common(1)[0]
             cause = next(iter(reader.losses.problems()), f"{reason}: {count:,}")
             return UserError(f"{path} holds no usable post ({cause}); {reader.needs}")
     return UserError(
-        f"{path} holds no posts in a known layout; give a .jsonl file of posts, or the folder or archive "
-        "of one of Weibo, Twitter, CED, PHEME and RumourEval"
+        f"{path} holds no posts in a known layout; give a .jsonl or .csv file of posts, or the folder or "
+        "archive of one of Weibo, Twitter, CED, PHEME and RumourEval"
     )
 
 

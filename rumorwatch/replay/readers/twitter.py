@@ -1,5 +1,7 @@
 """Ma et al.'s Twitter set: `Twitter.txt` lists each event's tweet ids, and JSONL files hold the tweets."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from rumorwatch.core.posts import Post
@@ -19,15 +21,23 @@ def holds_tweets(member: Member) -> bool:
 class TwitterReader:
     needs = "give a folder that holds both Twitter.txt and its tweets, collected by id, in a .jsonl file"
 
-    def __init__(self) -> None:
+    def __init__(self, may_have_list: Callable[[], bool]) -> None:
         self.losses = Losses()
+        self._may_have_list = may_have_list
         self._listed: dict[str, Listed] = {}
         self._tweets: dict[str, Post] = {}
+
+    def wants(self, member: Member) -> bool:
+        return holds_tweets(member) and self._may_have_list()
+
+    @property
+    def has_list(self) -> bool:
+        return bool(self._listed)
 
     def take(self, member: Member) -> None:
         if member.name == "Twitter.txt":
             self._listed |= read_id_list(member, self.losses)
-        elif holds_tweets(member):
+        elif self.wants(member):
             for number, line in member.lines():
                 tweet = self.losses.parse(parse_tweet, line, member.where, number)
                 if tweet and self._tweets.setdefault(tweet.id, tweet) is not tweet:

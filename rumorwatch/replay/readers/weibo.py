@@ -7,11 +7,11 @@ from msgspec import UNSET, UnsetType
 
 from rumorwatch.core.posts import Post
 from rumorwatch.replay.archive import Archive, Event
-from rumorwatch.replay.readers.fields import Count, Epoch, Id, Name, Number, Text, known
 from rumorwatch.replay.readers.id_list import Listed, read_id_list
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.replay.readers.tree import NO_ROOT, build_event
+from rumorwatch.worker.formats.fields import Count, Epoch, Id, Name, Number, Text, known
 
 WEIBO_RUMOUR = "listed as false by Sina Weibo's misinformation centre"
 

@@ -4,21 +4,28 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
+from rumorwatch.core.card import Source
+from rumorwatch.core.catalogue import model_folders
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.folder import load_model
 from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.loading import load_archive
-from rumorwatch.replay.saving import check_destination, write_folder
-from rumorwatch.replay.seen import fingerprint
+from rumorwatch.replay.saving import check_destination, destinations, write_folder
+from rumorwatch.replay.seen import fingerprint, load_seen
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.recipe import recipe_of
 from rumorwatch.replay.training.trainer import train_model
-from rumorwatch.worker.display import inert, make_console
+from rumorwatch.replay.training.tuning import LEAST_LABELS, tune
+from rumorwatch.worker.display import counted, inert, make_console
 
 
 def train(args: Namespace) -> None:
-    check_destination(args.out, args.overwrite)
     name = re.sub(r"[^\w.-]", "_", args.out.resolve().name)[:64] or "model"
+    if args.base:
+        return _tune(args, name)
+    check_destination(args.out, args.overwrite)
     recipe = replace(recipe_of(args, name), seed=args.seed)
-    corpus = build_corpus([load_archive(path) for path in args.paths], args.hold_out, args.seed)
+    corpus = build_corpus([load_archive(path, args) for path in args.paths], args.hold_out, args.seed)
     model = train_model(corpus, recipe)
     write_folder(model, map(fingerprint, corpus.events), args.out)
 
@@ -36,3 +43,50 @@ def train(args: Namespace) -> None:
         console.print("The teacher saw every stance label, so only `rumorwatch evaluate` can measure stance.")
     console.print("Cross-validated, with each claim and story kept to one fold:\n")
     console.print(describe_figures(card.validation))
+
+
+def _tune(args: Namespace, name: str) -> None:
+    if (
+        args.profile
+        or args.word_vectors
+        or args.teacher
+        or args.hold_out
+        or args.false_alarm_rate is not None
+    ):
+        raise UserError("--from keeps the model's design and threshold; drop the other training options")
+    folders = model_folders(args.base)
+    outs = destinations(folders, args.out, args.overwrite)
+    bases, archives = list(map(load_model, folders)), [load_archive(path, args) for path in args.paths]
+    by_id = {event.id: event for archive in archives for event in archive.events if event.is_rumour is None}
+    by_id |= {
+        event.id: event for archive in archives for event in archive.events if event.is_rumour is not None
+    }
+    events = [event for event in by_id.values() if event.split != "test"]
+    names = [name] if len(bases) == 1 else [f"{name[:40]}-{base.card.name}"[:64] for base in bases]
+    results = [tune(base, events, own, args.seed) for base, own in zip(bases, names, strict=True)]
+    if not any(results):
+        raise UserError(f"tuning needs {LEAST_LABELS} labelled events in a model's language; give --labels")
+
+    say = make_console().print
+    for base, folder, out, tuned in zip(bases, folders, outs, results, strict=True):
+        if not tuned:
+            write_folder(base, load_seen(folder), out)
+            say(f"Copied {base.version} to {out}: it has under {LEAST_LABELS} labelled events.")
+            continue
+        count, posts = len(tuned.events), sum(len(event.posts) for event in tuned.events)
+        source = Source(
+            name=", ".join(archive.name for archive in archives),
+            events=count,
+            posts=posts,
+            rumour_labels=count,
+            stance_labels=0,
+            events_held_out=len(by_id) - len(events),
+        )
+        tuned.model.card.trained_on = [*base.card.trained_on, source]
+        write_folder(tuned.model, load_seen(folder) | set(map(fingerprint, tuned.events)), out)
+        say(f"Wrote model {tuned.model.version} to {out}: {base.version} tuned on {counted(count, 'event')}.")
+        say("  On those events, with each claim held out of the tuning that scored it:")
+        kinds = "missed rumours", "false alarms"
+        for kind, before, after in zip(kinds, tuned.errors_before, tuned.errors_after, strict=True):
+            say(f"    {kind}: {before:,} before, {after:,} after")
+    say(f"Try it with `rumorwatch replay PATH --model {args.out} --report FILE.html` on other days' posts.")

@@ -159,7 +159,8 @@ def test_twitter(read):
     }
 
 
-@pytest.mark.parametrize("name", list(layouts.twitter()))
-def test_half_of_the_twitter_set_asks_for_the_other(read, name):
+def test_the_twitter_sets_list_asks_for_its_tweets_which_alone_are_an_export(read):
+    listing, tweets = sorted(layouts.twitter().items())
     with pytest.raises(UserError, match=r"both Twitter\.txt and its tweets"):
-        read({name: layouts.twitter()[name]})
+        read({"alone/Twitter.txt": listing[1]}, "alone")
+    assert {event.is_rumour for event in read(dict([tweets]), "twitter").events} == {None}

@@ -1,0 +1,214 @@
+"""Groups alerted events into claims, and makes verdicts stick to them and to later copies."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rumorwatch.core.alerts import Alert, Original, alert_id_of
+from rumorwatch.core.claim_index import ClaimIndex
+from rumorwatch.core.claims import CASE, CLAIM, Case, Claim, Imprint, pack, ruling, unpack_case, unpack_claim
+from rumorwatch.core.likeness import Relation, compare, imprint_of, signatures_of
+from rumorwatch.core.notes import Notes
+from rumorwatch.core.state import REMOVED, unpack_post, unpack_state
+from rumorwatch.core.store import EventReader, Life
+from rumorwatch.core.verdicts import Decision, Verdict
+
+LISTED_EVENTS = 20
+_MOST_IMPRINTS = 8
+_NOTHING_NEW = 0.8  # a root this like one of its claim's adds no imprint
+
+
+class _Root(NamedTuple):
+    text: str
+    signature: NDArray[np.uint16] | None  # None: too short to make a claim
+    judged_keys: list[str] | None = None
+
+
+class _Match(NamedTuple):
+    is_same: bool  # or else it disputes the claim
+    similarity: float
+    claim_id: str
+    event_id: str
+
+
+class Casebook:
+    """For one batch. Until a first verdict is stored, only alerts cost anything."""
+
+    def __init__(self, store: EventReader, notes: Notes) -> None:
+        self._store, self._notes, self._index = store, notes, ClaimIndex(notes)
+        self._roots: dict[str, _Root] = {}  # by text
+
+    @property
+    def has_verdicts(self) -> bool:
+        return self._index.has_verdicts
+
+    def take_verdict(self, verdict: Verdict) -> None:
+        """Of two verdicts on one thing the later stands, whichever arrives first."""
+        self._index.add_judged("", [])
+        if verdict.claim_id:
+            self._judge_claim(verdict.claim_id, verdict.verdict, verdict.at)
+        elif verdict.event_id and verdict.at >= (case := self._case(verdict.event_id)).verdict_at:
+            case.verdict, case.verdict_at = verdict.verdict, verdict.at
+            self._put_case(verdict.event_id, case)
+            if verdict.verdict == "confirmed":
+                if (text := self._stored_root(verdict.event_id)) is not None:
+                    self._confirm_claim_of(verdict.event_id, case, text)
+            elif case.claim_id and (claim := self._claim(case.claim_id)).confirmed_by == verdict.event_id:
+                claim.verdict, claim.confirmed_by = None, None  # the reviewer has taken it back
+                self._put_claim(case.claim_id, claim)
+
+    def prepare(self, event_ids: Iterable[str], new_roots: Sequence[str]) -> None:
+        """Read in bulk what `ruling_on` and `meet_root` will need."""
+        keys = [CASE + event_id for event_id in event_ids]
+        if new_roots:
+            signatures, usable = signatures_of(new_roots)
+            for text, signature, is_usable, own in zip(
+                new_roots, signatures, usable, self._index.judged_keys(signatures), strict=True
+            ):
+                self._roots[text] = _Root(text, signature if is_usable else None, own)
+                keys += own
+        self._notes.fetch(keys)
+
+    def ruling_on(self, event_id: str) -> Decision | None:
+        if not self._notes.get(CASE + event_id):
+            return None
+        case = self._case(event_id)
+        return ruling(case, self._claim(case.claim_id) if case.claim_id else Claim())
+
+    def meet_root(self, event_id: str, text: str) -> Decision | None:
+        """Hold a root against the judged claims, unless its event has a claim. Returns the event's ruling."""
+        case = self._case(event_id)
+        if case.verdict == "confirmed" and not case.claim_id:  # the verdict came before the root
+            self._confirm_claim_of(event_id, case, text)
+        elif not case.claim_id:
+            met_before = case.met
+            self._meet_judged(event_id, case, self._root(text))
+            if case.met or met_before:
+                self._put_case(event_id, case)
+        return self.ruling_on(event_id)
+
+    def meet_stored_root(self, event_id: str, root_id: str, packed: bytes | None) -> Decision | None:
+        """Before a first alert, since a verdict may have come after the root. `packed` is it, if at hand."""
+        text = unpack_post(event_id, root_id, packed)[0].text if packed else self._stored_root(event_id)
+        return self.meet_root(event_id, text or "")
+
+    def file(self, alerts: Sequence[Alert]) -> None:
+        """Give these alerts their claims, in order."""
+        self._notes.fetch(CASE + alert.event_id for alert in alerts)
+        if unfiled := [each.root.text for each in alerts if not self._case(each.event_id).claim_id]:
+            signatures, usable = signatures_of(unfiled)
+            for text, signature, is_usable in zip(unfiled, signatures, usable, strict=True):
+                self._roots.setdefault(text, _Root(text, signature if is_usable else None))
+            self._notes.fetch(key for keys in self._index.open_keys(signatures) for key in keys)
+        for alert in alerts:
+            event_id, case = alert.event_id, self._case(alert.event_id)
+            if alert.type == "retracted" and not case.counted:  # such as an erased event's last word
+                alert.claim_id = case.claim_id or alert.alert_id
+                continue
+            alert.claim_id = case.claim_id or self._group(event_id, case, self._root(alert.root.text))
+            claim = self._claim(alert.claim_id)
+            if not case.counted:
+                case.counted, claim.events = True, claim.events + 1
+                claim.listed += [event_id] * (len(claim.listed) <= LISTED_EVENTS)
+            self._put_claim(alert.claim_id, claim)
+            self._put_case(event_id, case)
+            alert.claim_events = max(claim.events, 1)
+            alert.related = [other for other in claim.listed if other != event_id][:LISTED_EVENTS]
+            if alert.reason == "confirmed" and case.met == "copy" and not case.verdict:
+                alert.reason, alert.copy_of = "copy", Original(case.met_event, round(case.similarity, 2))
+
+    def finish(self) -> None:
+        self._index.finish()
+
+    def _meet_judged(self, event_id: str, case: Case, root: _Root) -> None:
+        case.met = None
+        if root.signature is None:
+            return
+        keys = (
+            self._index.judged_keys(root.signature[None])[0] if root.judged_keys is None else root.judged_keys
+        )
+        if keys and (match := self._best_match(event_id, root, self._index.claim_ids(keys), judged=True)):
+            case.met_event, case.similarity = match.event_id, match.similarity
+            case.met, case.claim_id = ("copy", match.claim_id) if match.is_same else ("debunk", None)
+
+    def _group(self, event_id: str, case: Case, root: _Root) -> str:
+        """Put the event in the open claim that is most like it, or in a new one."""
+        case.claim_id = own_id = alert_id_of(event_id)
+        if root.signature is not None:
+            keys, match = self._index.open_keys(root.signature[None])[0], None
+            if not self._notes.get(CLAIM + own_id):  # else its verdict came first, as in a rebuild
+                match = self._best_match(event_id, root, self._index.claim_ids(keys), judged=False)
+            case.claim_id = match.claim_id if match else own_id
+            claim = self._claim(case.claim_id)
+            if not match or (match.similarity < _NOTHING_NEW and len(claim.imprints) < _MOST_IMPRINTS):
+                claim.imprints.append(imprint_of(event_id, root.text, root.signature))
+                self._put_claim(case.claim_id, claim)
+                if claim.verdict:
+                    self._index.add_judged(case.claim_id, claim.imprints)
+                self._index.add_open(case.claim_id, keys)
+        return case.claim_id
+
+    def _confirm_claim_of(self, event_id: str, case: Case, text: str) -> None:
+        root = self._root(text)
+        if not case.claim_id:
+            self._meet_judged(event_id, case, root)
+        claim_id = case.claim_id or self._group(event_id, case, root)
+        case.met = None
+        self._put_case(event_id, case)
+        claim = self._claim(claim_id)
+        if root.signature is not None:  # copies of this very root must be found, whatever else it holds
+            imprint = imprint_of(event_id, text, root.signature)
+            if all(compare(imprint, known)[1] < _NOTHING_NEW for known in claim.imprints):
+                claim.imprints = [*claim.imprints[-4 * _MOST_IMPRINTS :], imprint]
+                self._put_claim(claim_id, claim)
+        self._judge_claim(claim_id, "confirmed", case.verdict_at, event_id)
+
+    def _judge_claim(self, claim_id: str, verdict: Decision, at: float, by_event: str | None = None) -> None:
+        claim = self._claim(claim_id)
+        if at >= claim.verdict_at and not (by_event and claim.verdict == verdict):
+            claim.verdict, claim.verdict_at, claim.confirmed_by = verdict, at, by_event
+        self._put_claim(claim_id, claim)
+        self._index.add_judged(claim_id, claim.imprints)
+        self._roots.clear()  # their keys were found with the sieve as it was
+
+    def _best_match(self, event_id: str, root: _Root, claim_ids: list[str], judged: bool) -> _Match | None:
+        if not claim_ids or root.signature is None:
+            return None
+        imprint, matches = imprint_of(event_id, root.text, root.signature), []
+        self._notes.fetch(CLAIM + claim_id for claim_id in claim_ids)
+        for claim_id in claim_ids:
+            claim = self._claim(claim_id)
+            wanted: list[Relation] = ["same", "disputes"] if claim.verdict == "confirmed" else ["same"]
+            known: list[Imprint] = claim.imprints if judged == (claim.verdict is not None) else []
+            for other in known:
+                relation, similarity = compare(imprint, other)
+                if relation in wanted:
+                    matches.append(_Match(relation == "same", similarity, claim_id, other.event_id))
+        return max(matches, default=None)
+
+    def _root(self, text: str) -> _Root:
+        if text not in self._roots:
+            signatures, [is_usable] = signatures_of([text])
+            self._roots[text] = _Root(text, signatures[0] if is_usable else None)
+        return self._roots[text]
+
+    def _stored_root(self, event_id: str) -> str | None:
+        [stored] = self._store.read({event_id: ()})
+        if not (stored.state and (root := unpack_state(stored.state).root)):
+            return None
+        [packed] = self._store.read({event_id: [root.id]})[0].posts
+        return unpack_post(event_id, root.id, packed)[0].text if packed and packed != REMOVED else None
+
+    def _case(self, event_id: str) -> Case:
+        return unpack_case(self._notes.get(CASE + event_id))
+
+    def _claim(self, claim_id: str) -> Claim:
+        return unpack_claim(self._notes.get(CLAIM + claim_id))
+
+    def _put_case(self, event_id: str, case: Case) -> None:
+        self._notes.put(CASE + event_id, pack(case), Life.LASTING if case.verdict else Life.CASE)
+
+    def _put_claim(self, claim_id: str, claim: Claim) -> None:
+        self._notes.put(CLAIM + claim_id, pack(claim), Life.LASTING if claim.verdict else Life.CASE)
