@@ -42,7 +42,9 @@ services:
     image: redis:8.2.2-alpine
     restart: unless-stopped
     # Redis holds the only copy of event state: it must survive a restart and never be evicted.
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction, --lazyfree-lazy-expire, "yes"]
+    # The last two let a huge event expire without blocking, and pack small events more tightly.
+    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction,
+              --lazyfree-lazy-expire, "yes", --hash-max-listpack-value, "2048"]
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:

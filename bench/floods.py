@@ -94,6 +94,20 @@ def main() -> None:
             left = sum(map(len, bench.store.pages_of_keys(bench.store.event_prefix)))
             print(f"{'events left 25 s later':42} {left:7}")
 
+        with live_worker(Path(scratch, "live"), *options, "--namespace=live") as worker:
+            bench, costs, live = Bench(kafka.address, redis.url, "live", worker), [], 0
+            for events in (total // 50, total // 5):
+                bench.cpu_us(
+                    [post("p0", text=words(), event=f"e{n}", language="en") for n in range(live, events)]
+                )
+                answers = [
+                    replies(f"e{rng.randrange(events)}", range(n, n + 1))[0]
+                    for n in range(events, events + total // 20)
+                ]
+                costs, live = [*costs, bench.cpu_us(answers)], events
+            compare(f"CPU a reply among {live // 10:,} and {live:,} events", costs, "us")
+            bench.store.link.client.flushall()
+
         with live_worker(Path(scratch, "viral"), *options) as worker:
             bench = Bench(kafka.address, redis.url, "rumorwatch", worker)
             bench.cpu_us([post("p0", event="viral"), post("p0", event="chain")])
@@ -101,12 +115,22 @@ def main() -> None:
             costs = [bench.cpu_us(replies("chain", part, lambda n: f"p{n - 1}")) for part in links]
             compare(f"CPU a post along a chain {CHAIN:,} deep", costs, "us")
 
-            costs, deletions, resident = [], [], []
+            # Reply 1,000 or so, of many events in turn, since one alone is too quick to time.
+            young = [f"young{n}" for n in range(total // PARTS // 1000)]
+            bench.cpu_us(
+                [
+                    each
+                    for event in young
+                    for each in (post("p0", event=event), *replies(event, range(1, 500)))
+                ]
+            )
+            young_us = bench.cpu_us([each for event in young for each in replies(event, range(500, 1500))])
+            costs, deletions, resident = [young_us], [], []
             for part in parts:
                 costs.append(bench.cpu_us(replies("viral", part)))
                 deletions.append(bench.cpu_us([Deletion(f"p{n}", "viral") for n in part[::10]]))
                 resident.append(bench.resident_mb())
-            compare(f"CPU a reply in an event of {total:,}", costs, "us")
+            compare(f"CPU at reply 1,000 and at {total:,}", costs, "us")
             compare("CPU a deletion in it", deletions, "us")
             compare("resident meanwhile", resident, "MB")
 
@@ -119,6 +143,9 @@ def main() -> None:
             )
             bench.drain()
 
+            started = time.monotonic()
+            assert rumorwatch("event", "viral", "--redis", redis.url).returncode == 0
+            print(f"{'event':42} {time.monotonic() - started:7.1f} s")
             for target in (("post", "p2", "--event=viral"), ("author", "u3")):
                 started = time.monotonic()
                 assert "Erased" in rumorwatch("erase", *target, *services).stdout

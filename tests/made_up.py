@@ -127,9 +127,11 @@ class Played:
     def feed(self, posts, batch=1000):
         for outcome in self.session.feed(posts, batch):
             self.alerts += outcome.alerts
-            self.labels += [(event, *label[:2]) for event, own in outcome.labels.items() for label in own]
+            self.labels += [
+                (event, label.id, label.stance) for event, own in outcome.labels.items() for label in own
+            ]
             self.reply_labels += [
-                (event, *label[:2])
+                (event, label.id, label.stance)
                 for event, own in outcome.labels.items()
                 for label in own
                 if not label.is_root

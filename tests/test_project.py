@@ -41,6 +41,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
     assert (site / "rumorwatch/worker/lua/write.lua").is_file()
+    assert (site / "rumorwatch/replay/report/report.js").is_file()
     code = "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
     environment = os.environ | {"PYTHONPATH": str(site)}
     shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)

@@ -1,5 +1,6 @@
 """What a release stored still opens, and means what it meant. Never regenerate the files in formats/."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import redis
 from rumorwatch.cli import main
 from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.engine import apply_batch
-from rumorwatch.core.posts import Deletion, decode_post
+from rumorwatch.core.erasure import Ledger
+from rumorwatch.core.posts import Deletion, Loose, decode_post
 from rumorwatch.core.state import unpack_post
 from rumorwatch.worker.lookup import look_up
 from rumorwatch.worker.records import Output
 from tests.live import open_store
-from tests.made_up import play
+from tests.made_up import play, post
 
 FORMATS = Path(__file__).with_name("formats")
 POSTS = [decode_post(line) for line in (FORMATS / "posts.jsonl").read_bytes().splitlines()]
@@ -43,12 +45,13 @@ def test_a_folder_of_format_1_can_be_calibrated(tmp_path):
 
 
 def restored(dump, redis_url, namespace):
-    """A dump is of Redis after all but the last two posts, with its bytes written as Latin-1."""
-    client = redis.Redis.from_url(redis_url)
-    for key, value in json.loads((FORMATS / dump).read_text()).items():
+    """A dump is of Redis after all but the last two of `POSTS`, with its bytes written as Latin-1."""
+    client, content = redis.Redis.from_url(redis_url), (FORMATS / dump).read_bytes()
+    content = gzip.decompress(content) if dump.endswith(".gz") else content
+    for key, value in json.loads(content).items():
         key = key.replace("released", namespace)
         if isinstance(value, str):
-            client.set(key, value)
+            client.set(key, value.encode("latin-1"))
         elif isinstance(value, list):
             client.sadd(key, *value)
         else:
@@ -77,10 +80,7 @@ def test_state_format_1(redis_url, namespace):
     )
 
 
-def test_a_post_stored_in_format_1_can_be_deleted_from_an_event_of_any_size(
-    redis_url, namespace, monkeypatch
-):
-    monkeypatch.setattr("rumorwatch.core.removal.MAX_RESCORED_POSTS", 0)
+def test_a_post_stored_in_format_1_can_be_deleted(redis_url, namespace):
     store, catalogue = (
         restored("state-1.json", redis_url, namespace),
         open_catalogue(str(FORMATS / "model-1"), 0),
@@ -89,3 +89,24 @@ def test_a_post_stored_in_format_1_can_be_deleted_from_an_event_of_any_size(
     expected = play([POSTS[0], *POSTS[2:-2]], catalogue.detectors[0].model).tally().log_odds
     assert outcome.states["e"].tally.log_odds == pytest.approx(expected)
     assert [alert.type for alert in outcome.alerts] == ["updated"]
+
+
+def test_state_format_2(redis_url, namespace):
+    """The dump also has a confirmed event, a deleted reply, a reply placed by its parent, and an erasure."""
+    store = restored("state-2.json.gz", redis_url, namespace)
+    erased = Ledger(each.decode() for each in store.link.client.smembers(store.link.prefix + "erasures"))
+    dam = "The dam above Velden has burst and the whole valley is being evacuated tonight"
+    new = [
+        post("deleted", "dam", event="dam"),
+        Loose(post("deeper", "placed", event="")),
+        post("c", text=f"wow {dam}", event="copy"),
+        post("x", event="erased", author_id="erased author"),
+    ]
+    outcome = apply_batch([*POSTS, *new], store, open_catalogue(str(FORMATS / "model-1"), 1), erased=erased)
+    store.write(outcome.changes, notes=outcome.notes)
+    assert (outcome.applied, outcome.duplicates) == (4, len(POSTS) - 2)
+    assert outcome.skipped == {"deleted": 1, "erased": 1}
+    assert outcome.states["e"].tally.log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+    assert outcome.states["dam"].posts == 3
+    [copy] = [alert for alert in outcome.alerts if alert.event_id == "copy"]
+    assert (copy.copy_of.event_id, copy.related) == ("dam", ["dam"])

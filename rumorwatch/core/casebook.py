@@ -23,7 +23,8 @@ _NOTHING_NEW = 0.8  # a root this like one of its claim's adds no imprint
 class _Root(NamedTuple):
     text: str
     signature: NDArray[np.uint16] | None  # None: too short to make a claim
-    judged_keys: list[str] | None = None
+    judged_keys: list[str] | None = None  # if they were worked out in bulk
+    open_keys: list[str] | None = None
 
 
 class _Match(NamedTuple):
@@ -96,12 +97,7 @@ class Casebook:
 
     def file(self, alerts: Sequence[Alert]) -> None:
         """Give these alerts their claims, in order."""
-        self._notes.fetch(CASE + alert.event_id for alert in alerts)
-        if unfiled := [each.root.text for each in alerts if not self._case(each.event_id).claim_id]:
-            signatures, usable = signatures_of(unfiled)
-            for text, signature, is_usable in zip(unfiled, signatures, usable, strict=True):
-                self._roots.setdefault(text, _Root(text, signature if is_usable else None))
-            self._notes.fetch(key for keys in self._index.open_keys(signatures) for key in keys)
+        self._prepare_filing(alerts)
         for alert in alerts:
             event_id, case = alert.event_id, self._case(alert.event_id)
             if alert.type == "retracted" and not case.counted:  # such as an erased event's last word
@@ -122,6 +118,21 @@ class Casebook:
     def finish(self) -> None:
         self._index.finish()
 
+    def _prepare_filing(self, alerts: Sequence[Alert]) -> None:
+        """Three reads for the lot, where each alert would take several."""
+        self._notes.fetch(CASE + alert.event_id for alert in alerts)
+        cases = [self._case(alert.event_id) for alert in alerts]
+        claim_ids = [case.claim_id or alert.alert_id for alert, case in zip(alerts, cases, strict=True)]
+        if unfiled := [
+            alert.root.text for alert, case in zip(alerts, cases, strict=True) if not case.claim_id
+        ]:
+            signatures, usable = signatures_of(unfiled)
+            keys = self._index.open_keys(signatures)
+            for text, signature, is_usable, own in zip(unfiled, signatures, usable, keys, strict=True):
+                self._roots[text] = _Root(text, signature if is_usable else None, open_keys=own)
+            claim_ids += self._index.claim_ids([key for own in keys for key in own])
+        self._notes.fetch(CLAIM + claim_id for claim_id in claim_ids)
+
     def _meet_judged(self, event_id: str, case: Case, root: _Root) -> None:
         case.met = None
         if root.signature is None:
@@ -137,7 +148,7 @@ class Casebook:
         """Put the event in the open claim that is most like it, or in a new one."""
         case.claim_id = own_id = alert_id_of(event_id)
         if root.signature is not None:
-            keys, match = self._index.open_keys(root.signature[None])[0], None
+            keys, match = root.open_keys or self._index.open_keys(root.signature[None])[0], None
             if not self._notes.get(CLAIM + own_id):  # else its verdict came first, as in a rebuild
                 match = self._best_match(event_id, root, self._index.claim_ids(keys), judged=False)
             case.claim_id = match.claim_id if match else own_id

@@ -40,12 +40,10 @@ class ClaimIndex:
         return keys
 
     def claim_ids(self, keys: Sequence[str]) -> list[str]:
-        self._notes.fetch(keys)
-        return sorted({found.decode() for key in keys if (found := self._notes.get(key))})
+        return sorted(found.decode() for found in set(self._notes.get_all(keys)) if found)
 
     def add_open(self, claim_id: str, keys: Iterable[str]) -> None:
-        for key in keys:
-            self._notes.put(key, claim_id.encode(), Life.CASE)
+        self._notes.put_all(keys, claim_id.encode(), Life.CASE)
 
     def add_judged(self, claim_id: str, imprints: Sequence[Imprint]) -> None:
         """With no imprints, it only records that there are verdicts."""
@@ -54,8 +52,9 @@ class ClaimIndex:
         for imprint in imprints:
             bands = bands_of(signature_in(imprint)[None])[0]
             np.bitwise_or.at(self._changed_sieve, *_place(bands))
-            for band in bands.tolist():
-                self._notes.put(f"judged:{band:x}", claim_id.encode(), Life.LASTING)
+            self._notes.put_all(
+                (f"judged:{band:x}" for band in bands.tolist()), claim_id.encode(), Life.LASTING
+            )
 
     def finish(self) -> None:
         if self._changed_sieve is not None:

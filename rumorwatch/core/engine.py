@@ -171,8 +171,7 @@ def _read_and_fold(model: Model, work: list[tuple[OpenEvent, Run]]) -> None:
     readings = model.read([run for _, run in work], [event.known for event, _ in work])
     row = 0
     for (event, run), root_term in zip(work, readings.root_terms, strict=True):
-        event.fold(run, readings, row, root_term)
-        row += len(run.posts)
+        event.fold(run, readings, slice(row, row := row + len(run.posts)), root_term)
 
 
 def _complete_alerts(events: list[OpenEvent], entries: Sequence[Entry], store: EventReader) -> list[Alert]:

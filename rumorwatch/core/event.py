@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from rumorwatch.core.alerts import NO_SCORE_LOG_ODDS, quoted_ids
@@ -13,7 +14,7 @@ from rumorwatch.core.cycles import closes_cycle, forget_anchored
 from rumorwatch.core.features import Run
 from rumorwatch.core.language import language_of
 from rumorwatch.core.model import Readings
-from rumorwatch.core.policy import AlertType, advance
+from rumorwatch.core.policy import ALWAYS, AlertType, advance
 from rumorwatch.core.posts import STANCES, Deletion, Entry, Post, Stance
 from rumorwatch.core.removal import MAX_RESCORED_POSTS, remove, withdraw
 from rumorwatch.core.state import (
@@ -23,7 +24,6 @@ from rumorwatch.core.state import (
     Root,
     Tally,
     pack_post,
-    pack_pull,
     unpack_label,
     unpack_post,
     unpack_state,
@@ -42,7 +42,7 @@ class Need(Enum):
 Steps = Iterator[Run | Need]
 
 
-class Label(NamedTuple):
+class Label(Struct, gc=False):
     id: str
     stance: Stance
     is_root: bool
@@ -114,8 +114,8 @@ class OpenEvent:
     def steps(self) -> Steps:
         """Each step must be done before the next is taken."""
         state, known = self.state, self.known
-        if state.root:
-            yield from self._open()
+        if state.root and self._is_behind():
+            yield from self._settle(state.alert.at)
         waiting: dict[str, Post] = {}  # new posts, to be scored together
         for entry in self.incoming:
             self._entry, packed = entry, known[entry.id]
@@ -123,9 +123,12 @@ class OpenEvent:
                 parent_id = entry.parent_id
                 if parent_id is None:
                     if self._becomes_root(entry):
-                        yield from self._extend(waiting)
-                        yield from self._take_root(entry, waiting)
-                        continue
+                        if waiting or state.posts:
+                            yield from self._extend(waiting)
+                            yield from self._take_late_root(entry)
+                            continue
+                        self._set_root(entry)
+                        self._start_tally()
                 elif self._closes_cycle(entry.id, parent_id, parent_id in waiting):
                     self.unapplied.append((entry, "reply_cycle"))
                     continue
@@ -146,56 +149,42 @@ class OpenEvent:
         self.known.update(self.written)
         self._unread = 0
 
-    def fold(self, run: Run, readings: Readings, first_row: int, root_term: float) -> None:
+    def fold(self, run: Run, readings: Readings, rows: slice, root_term: float) -> None:
         root, tally, posts = run
-        hours, weights, values, stances, memories, _ = readings
-        if not tally.bins:
-            tally.root_term, tally.root_memory = root_term, memories[first_row]
-        known, written, policy = self.known, self.written, self.detector.policy
-        low, high, most_posts = policy.quiet_range(self.state.alert, self._ruling)
-        for row, post in enumerate(posts, first_row):
-            post_id, stance, hour, weight, value = (
-                post.id,
-                stances[row],
-                hours[row],
-                weights[row],
-                values[row],
-            )
+        stances, known, written = readings.stances[rows], self.known, self.written
+        pulls, memories = readings.pulls[rows], readings.memories[rows]
+        if not tally.posts:
+            tally.root_term, tally.root_memory = root_term, memories[0]
+        for row, post in enumerate(posts):
+            post_id, stance = post.id, stances[row]
             if stance is not None:
-                is_root = post_id == root.id
-                packed = known.get(post_id)
-                if packed and (published := unpack_label(packed).stance) is not None:
-                    stance = published  # a label stands until its post is edited
+                if (packed := known.get(post_id)) and (published := unpack_label(packed).stance) is not None:
+                    stance = stances[row] = published  # a label stands until its post is edited
                 else:
-                    self.labels.append(Label(post_id, STANCES[stance], is_root))
-                tally.stance_counts[stance] += not is_root
-            packed = pack_post(post, stance, memories[row], pack_pull(hour, weight, value))
-            known[post_id] = written[post_id] = packed
+                    self.labels.append(Label(post_id, STANCES[stance], post_id == root.id))
+            known[post_id] = written[post_id] = pack_post(post, stance, memories[row], pulls[row])
 
-            tally.count(post)
-            log_odds = tally.add(post_id, hour, weight, value)
-            if not (self._muted or (low <= log_odds < high and tally.posts < most_posts)):
-                self._tell(root, tally, post.created_at, post)
-                low, high, most_posts = policy.quiet_range(self.state.alert, self._ruling)
+        hours, weights, values, authors = readings.hours, readings.weights, readings.values, readings.authors
+        rest = zip(posts, hours[rows], weights[rows], values[rows], stances, authors[rows], strict=True)
+        quiet_range = self.detector.policy.quiet_range
+        while post_of_note := tally.add(
+            rest, ALWAYS if self._muted else quiet_range(self.state.alert, self._ruling)
+        ):
+            self._tell(root, tally, post_of_note.created_at, post_of_note)
 
-    def _open(self) -> Steps:
-        """Catch up with an erasure, or with a change of model."""
+    def _is_behind(self) -> bool:
+        """Whether the event has to catch up with an erasure, or with a change of model."""
         state = self.state
         detector = self._detector()
         scored_by = state.tally.model if state.tally else None
         is_format_1 = state.tally is not None and not state.tally.posts  # it counted no reach or authors
         if is_format_1 or scored_by != (detector.model.version if detector else None):
             state.stale = True
-        if state.is_unsettled:
-            yield from self._settle(state.alert.at)
+        return state.is_unsettled
 
-    def _take_root(self, post: Post, waiting: dict[str, Post]) -> Steps:
+    def _take_late_root(self, post: Post) -> Steps:
         state = self.state
         self._set_root(post)
-        if not state.posts:
-            self._start_tally()
-            waiting[post.id] = post
-            return
         self._keep(post.id, pack_post(post))
         state.posts += 1
         state.stale = True
@@ -366,6 +355,8 @@ class OpenEvent:
         root, tally = self.state.root, self.state.tally
         if not (posts and root and tally):
             return ()
+        if len(posts) <= MAX_RUN_POSTS:
+            return (Run(root, tally, posts),)
         return [
             Run(root, tally, posts[at : at + MAX_RUN_POSTS]) for at in range(0, len(posts), MAX_RUN_POSTS)
         ]

@@ -69,8 +69,11 @@ def load_model(folder: Path) -> Model:
 
 def _assemble(card: Card, tensors: dict[str, torch.Tensor]) -> Model:
     def part(prefix: str) -> dict[str, torch.Tensor]:
+        """Copies, so that the file does not stay mapped."""
         return {
-            name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)
+            name.removeprefix(prefix): value.clone()
+            for name, value in tensors.items()
+            if name.startswith(prefix)
         }
 
     shape = card.architecture

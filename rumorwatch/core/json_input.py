@@ -26,7 +26,9 @@ def decode_json(decode: Callable[[bytes], T], value: bytes | None, max_bytes: in
         raise BadPost("empty", "the record has no value")
     if len(value) > max_bytes:
         raise BadPost("too_large", f"the record has {len(value)} bytes; the limit is {max_bytes}")
-    if value.count(b"{") + value.count(b"[") > MAX_NESTING and _nesting(value) > MAX_NESTING:
+    # Finding is far quicker than counting, and most records have few brackets, near their end.
+    inner = value.count(b"{", value.find(b"{", 1)) + value.count(b"[", value.find(b"[", 1))
+    if inner >= MAX_NESTING and _nesting(value) > MAX_NESTING:
         raise BadPost("invalid_json", f"the JSON is nested more than {MAX_NESTING} levels deep")
     try:
         return decode(value)

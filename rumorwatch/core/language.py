@@ -31,8 +31,10 @@ def language_of(post: Post) -> str:
         han = sum(map(len, _HAN.findall(text)))
         if han > text.count(" ") / 2 and len(_KANA_OR_HANGUL.findall(text)) * 5 < han:
             return "zh"
-    if len(_ENGLISH_ONLY.intersection(text.lower().split())) >= 2:
-        return "en"
+    first = None
+    for word in filter(_ENGLISH_ONLY.__contains__, text.lower().split()):
+        if word != (first := first or word):
+            return "en"
     return _detect(text)
 
 

@@ -21,14 +21,14 @@ _HASHES, _BAND_HASHES, _SEED = 128, 3, 1
 _LEAST_NGRAMS = 12  # four words or so: "so sad" and a link is no claim
 
 _DISPUTE = re.compile(
-    r"(?P<denied>\b(?:not|no|isn't|isnt)(?: an?| just an?)? |不是|并非|绝非|非)?"
-    r"(?P<word>\b(?:fake|hoax|false|untrue|debunk|misinformation|disinformation|misleading|fact.?check|"
+    r"\b(?:fake|hoax|false|untrue|debunk|misinformation|disinformation|misleading|fact.?check|"
     r"baseless|unfounded|fabricated|doctored|not true|isn't true|no evidence|no truth|never happened|"
     r"did ?n[o']t happen|den(?:y|ies|ied)\b|correction)|"
     r"辟谣|闢謠|谣言|謠言|造谣|传谣|谣传|误传|不实|不属实|假消息|假新闻|(?<!真的)(?<!还是)假的|虚假|澄清|否认|"
-    r"子虚乌有|并未|并非|并没有)"
+    r"子虚乌有|并未|并非(?!谣|謠|假|虚)|并没有"
 )
-_NEGATION = re.compile(r"\b(?:not|no|never|\w+(?<!ca)n't)\b")
+_DENIAL = re.compile(r"(?:\b(?:not|no|isn't|isnt)(?: an?| just an?)? |不是|非)$")  # as in "not a hoax"
+_NEGATION = re.compile(r"\b(?:not|no|never)\b|(?<!ca)n't\b")
 
 Relation = Literal["same", "disputes", "other"]
 
@@ -56,9 +56,13 @@ def bands_of(signatures: NDArray[np.uint16]) -> NDArray[np.uint64]:
 
 def imprint_of(event_id: str, text: str, signature: NDArray[np.uint16]) -> Imprint:
     words = readable_text(text).lower().replace("’", "'")
-    disputes = sorted({found["word"] for found in _DISPUTE.finditer(words) if not found["denied"]})
-    negations = len(_NEGATION.findall(_DISPUTE.sub(" ", words)))
-    return Imprint(event_id, signature.astype("<u2").tobytes(), disputes, negations)
+    disputes, negations = set(), len(_NEGATION.findall(words))
+    for found in _DISPUTE.finditer(words):
+        denial = _DENIAL.search(words, max(found.start() - 16, 0), found.start())
+        negations -= len(_NEGATION.findall(found[0] + " " + (denial[0] if denial else "")))
+        if not denial:
+            disputes.add(found[0])
+    return Imprint(event_id, signature.astype("<u2").tobytes(), sorted(disputes), negations)
 
 
 def signature_in(imprint: Imprint) -> NDArray[np.uint16]:

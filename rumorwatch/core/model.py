@@ -13,7 +13,7 @@ from rumorwatch.core.encoder import TextEncoder
 from rumorwatch.core.features import Run, build_frame, rows_as_bytes
 from rumorwatch.core.stance import StanceNet
 from rumorwatch.core.stance_inputs import stance_inputs
-from rumorwatch.core.state import LAST_HOUR
+from rumorwatch.core.state import LAST_HOUR, PULL_LAYOUT
 
 
 class Readings(NamedTuple):
@@ -22,7 +22,9 @@ class Readings(NamedTuple):
     hours: list[int]
     weights: list[float]
     values: list[float]
-    stances: Sequence[int | None]
+    pulls: list[bytes]  # those three, as they are stored
+    authors: list[int]
+    stances: list[int | None]
     memories: list[bytes]
     root_terms: list[float]
 
@@ -66,14 +68,21 @@ class Model:
         if self.card.architecture.profile != "paper":  # as published, repeats count too
             weights *= torch.from_numpy(frame.counted)
 
-        stances: Sequence[int | None] = [None] * len(weights)
+        stances: list[int | None] = [None] * len(weights)
         memories = [b""] * len(weights)
         if self.stance:
             inputs = stance_inputs(self.card.architecture, runs, frame, earlier_posts, torch.float64)
             logits, memory = self.stance(inputs)
             stances, memories = logits.float().argmax(dim=1).tolist(), rows_as_bytes(memory.half().numpy())
 
-        hours = np.minimum(frame.age_h, LAST_HOUR).astype(int).tolist()
+        pulls = np.empty(len(weights), PULL_LAYOUT)
+        pulls["hour"], pulls["weight"], pulls["value"] = (
+            np.minimum(frame.age_h, LAST_HOUR),
+            weights.numpy(),
+            values.numpy(),
+        )
+        hours, weights_, values_ = (pulls[name].tolist() for name in ("hour", "weight", "value"))
+        packed, authors = rows_as_bytes(pulls[:, None]), frame.authors.tolist()
         return Readings(
-            hours, weights.tolist(), values.float().tolist(), stances, memories, root_terms.float().tolist()
+            hours, weights_, values_, packed, authors, stances, memories, root_terms.float().tolist()
         )

@@ -66,7 +66,9 @@ def _kind(folded: int) -> int:
 
 @njit(cache=True)
 def _mix(state: int, value: int) -> int:
-    return (state * 0x2F0B4C47 + value + 1) % 0xFFFFFFFB
+    return int(
+        np.int64(np.uint64(state * 0x2F0B4C47 + value + 1) % np.uint64(0xFFFFFFFB))
+    )  # unsigned is quicker
 
 
 @njit(cache=True, inline="always")

@@ -1,6 +1,7 @@
 """Small values kept beside the events, such as claims and verdicts, as one batch reads and changes them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from rumorwatch.core.store import EventReader, Life, Note
 
@@ -11,23 +12,33 @@ class Notes:
     def __init__(self, store: EventReader) -> None:
         self._store = store
         self._stored: dict[str, bytes] = {}
-        self._changed: dict[str, tuple[bytes, Life]] = {}
+        self._current: dict[str, bytes] = {}
+        self._lives: dict[str, Life] = {}  # of those that were put
 
     def fetch(self, keys: Iterable[str]) -> None:
-        """Read these in one go, so that `get` and `put` need not."""
-        if missing := list({key: None for key in keys if key not in self._stored}):
-            self._stored.update(zip(missing, self._store.read_notes(missing), strict=True))
+        """Read these in one go, so that `get` need not."""
+        if missing := list(dict.fromkeys(filterfalse(self._current.__contains__, keys))):
+            found = dict(zip(missing, self._store.read_notes(missing), strict=True))
+            self._stored |= found
+            self._current |= found
 
     def get(self, key: str) -> bytes:
-        if key in self._changed:
-            return self._changed[key][0]
-        if key not in self._stored:
+        if key not in self._current:
             self.fetch([key])
-        return self._stored[key]
+        return self._current[key]
+
+    def get_all(self, keys: Sequence[str]) -> Iterable[bytes]:
+        self.fetch(keys)
+        return map(self._current.__getitem__, keys)
 
     def put(self, key: str, value: bytes, life: Life) -> None:
-        self._changed[key] = value, life
+        self._current[key], self._lives[key] = value, life
+
+    def put_all(self, keys: Iterable[str], value: bytes, life: Life) -> None:
+        self._current |= (values := dict.fromkeys(keys, value))
+        self._lives |= dict.fromkeys(values, life)
 
     def changes(self) -> list[Note]:
-        self.fetch(self._changed)
-        return [Note(key, self._stored[key], *change) for key, change in self._changed.items()]
+        if unread := [key for key in self._lives if key not in self._stored]:
+            self._stored.update(zip(unread, self._store.read_notes(unread), strict=True))
+        return [Note(key, self._stored[key], self._current[key], life) for key, life in self._lives.items()]

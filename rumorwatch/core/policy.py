@@ -13,6 +13,7 @@ RETRACT_MARGIN = 1.5
 UPDATE_STEP = 1.0
 UPDATE_CONFIDENCE_STEP = 0.03  # keeps the climb from 0.99 to 0.999 quiet
 UPDATE_GROWTH = 10  # a standing alert is also updated each time its event has grown this many times over
+ALWAYS = -math.inf, math.inf, math.inf  # the quiet range of an event that is never news
 
 
 def to_confidence(log_odds: float) -> float:
@@ -34,7 +35,7 @@ class AlertPolicy:
     def quiet_range(self, status: AlertStatus, ruling: Decision | None = None) -> tuple[float, float, float]:
         """While `low <= log_odds < high`, and the event has under `posts` posts, there is nothing to tell."""
         if ruling == "dismissed":
-            return -math.inf, math.inf, math.inf
+            return ALWAYS
         if not status.active:
             return -math.inf, -math.inf if ruling else self._raise_at, math.inf
         told = to_confidence(status.log_odds)

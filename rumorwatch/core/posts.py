@@ -64,7 +64,8 @@ class Loose(msgspec.Struct, gc=False):
 _Time = Annotated[datetime, Meta(tz=True)] | float
 _Text = Annotated[str, Meta(max_length=MAX_ID_CHARS)]
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
-_Count = Annotated[float, Meta(ge=0, le=2**53)]  # data frames write whole numbers as 1200.0
+# Data frames write whole numbers as 1200.0.
+_Count = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[float, Meta(ge=0, le=2**53)]
 _Authors = Annotated[tuple[Id, ...], Meta(max_length=MAX_LISTED_AUTHORS)]
 
 
@@ -115,12 +116,12 @@ def decode_post(value: bytes | None) -> Entry:
         text or "",
         None if parent_id is None else checked_id(parent_id, "parent_id") or None,
         None if author_id is None else checked_id(author_id, "author_id") or None,
-        None if record.author_followers is None else int(record.author_followers),
-        None if record.author_following is None else int(record.author_following),
-        None if record.author_posts is None else int(record.author_posts),
+        int(followers) if isinstance(followers := record.author_followers, float) else followers,
+        int(following) if isinstance(following := record.author_following, float) else following,
+        int(written) if isinstance(written := record.author_posts, float) else written,
         record.author_verified,
         record.has_media,
-        tuple(checked_id(each, "mentions") for each in record.mentions) if record.mentions else (),
+        tuple([checked_id(each, "mentions") for each in record.mentions]) if record.mentions else (),
         record.language,
         tuple(checked_id(each, "follows") for each in record.follows) if record.follows else (),
         None if record.edited_at is None else epoch_s(record.edited_at, "edited_at"),
@@ -131,17 +132,17 @@ def decode_post(value: bytes | None) -> Entry:
 
 
 def checked_id(value: str | int, field: str) -> str:
-    if isinstance(value, int):
-        value = str(value)
-        if len(value) > MAX_ID_CHARS:
-            raise BadPost("invalid_field", f"`{field}` has more than {MAX_ID_CHARS} characters")
-    elif "." in value and _FLOAT_SPELLING.fullmatch(value):
-        raise BadPost("invalid_field", f"`{field}` is a float, which has lost digits; export ids as text")
-    return value
+    if isinstance(value, str):
+        if "." in value and _FLOAT_SPELLING.fullmatch(value):
+            raise BadPost("invalid_field", f"`{field}` is a float, which has lost digits; export ids as text")
+        return value
+    if len(text := str(value)) > MAX_ID_CHARS:
+        raise BadPost("invalid_field", f"`{field}` has more than {MAX_ID_CHARS} characters")
+    return text
 
 
 def epoch_s(when: datetime | float, field: str) -> float:
-    seconds = when.timestamp() if isinstance(when, datetime) else when
+    seconds = when if isinstance(when, float) else when.timestamp()
     if not 0 <= seconds < MAX_EPOCH_S:
         raise BadPost("invalid_field", f"`{field}` must lie between 1970 and 2999; epochs are in seconds")
     return seconds
@@ -149,7 +150,8 @@ def epoch_s(when: datetime | float, field: str) -> float:
 
 def readable_text(text: str) -> str:
     """What the models read of a text: its start, without padding, and with accents spelt one way."""
-    return normalize("NFC", text.strip()[:MAX_READ_CHARS])[:MAX_READ_CHARS]
+    start = text.strip()[:MAX_READ_CHARS]
+    return start if start.isascii() else normalize("NFC", start)[:MAX_READ_CHARS]
 
 
 def rfc3339(epoch_s: float) -> str:

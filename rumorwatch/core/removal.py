@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from rumorwatch.core.features import forget_author
 from rumorwatch.core.posts import Post
+from rumorwatch.core.repeats import forget_author
 from rumorwatch.core.state import EventState, unpack_label
 
 # Up to this size an event is scored afresh. Beyond it a reply is subtracted, which keeps the cost flat.

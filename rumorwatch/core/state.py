@@ -9,7 +9,6 @@ import struct
 from bisect import bisect_left, insort
 from collections.abc import Iterator
 from typing import Any
-from zlib import crc32
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -21,11 +20,15 @@ EVIDENCE_POSTS = 5
 LAST_HOUR = 30 * 24  # later posts share the timeline's last bin
 
 _BIN = struct.Struct("<HIdd")  # hour, posts, sum of weights, sum of weight * value
-_PULL = struct.Struct("<Hff")  # what one post added: hour, weight, value
+PULL_LAYOUT = [("hour", "<H"), ("weight", "<f"), ("value", "<f")]  # what one post added, as it is stored
 # Subtracting a weight that dwarfs the root's would leave mostly rounding error in the sums.
 _MOST_ROOT_WEIGHTS = 1e6
-_HASH_RANGE, _SAMPLED_AUTHORS = 2**32, 128
+HASH_RANGE = 2**32  # of authors
+_SAMPLED_AUTHORS = 128
 _MOST_REACH = 2**62
+
+# A post, its hour, weight, value and stance, and its author's hash or else `HASH_RANGE`.
+Pull = tuple[Post, int, float, float, int | None, int]
 
 
 class Root(msgspec.Struct, array_like=True, gc=False):
@@ -64,46 +67,68 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
     posts: int = 0  # 0 in format 1, which had none of these
     reach: int = 0
     authors: bytes = b""  # the hashes that are under `author_bound`
-    author_bound: int = _HASH_RANGE
+    author_bound: int = HASH_RANGE
 
     @property
     def log_odds(self) -> float:
         return self.bias + self.root_term + self.push / self.weight
 
-    def add(self, post_id: str, hour: int, weight: float, value: float) -> float:
-        """Fold in one post, the root first, and return the new log-odds. A repeat has no weight."""
-        push = weight * value
-        if not self.bins:
-            self.root_weight, self.root_push = weight, push
-        elif weight and (len(self.influences) < EVIDENCE_POSTS or -abs(push) < self.influences[-1].rank):
-            insort(self.influences, Influence(-abs(push), post_id, weight, push))
-            del self.influences[EVIDENCE_POSTS:]
-        self.weight += weight
-        self.push += push
-        self._add_to_bin(hour, weight, push)
-        log_odds = self.log_odds
-        if log_odds > self.peak_log_odds:
-            self.peak_log_odds = log_odds
-        return log_odds
+    def add(self, pulls: Iterator[Pull], quiet: tuple[float, float, float]) -> Post | None:
+        """Fold in posts, the root first, until one takes the event out of its quiet range. Returns that one.
 
-    def count(self, post: Post) -> None:
-        """For the figures that rank a queue. Beyond `_SAMPLED_AUTHORS`, authors are counted from a sample."""
-        self.posts += 1
-        self.reach += 1
-        if post.author_followers:
-            self.reach = min(self.reach + post.author_followers, _MOST_REACH)
-        if post.author_id:
-            number = crc32(post.author_id.encode()) * 0x9E3779B1 % _HASH_RANGE
-            if number < self.author_bound and (key := number.to_bytes(4)) not in self.authors:
-                self.authors += key
-                while len(self.authors) > 4 * _SAMPLED_AUTHORS:
-                    self.author_bound //= 2
-                    keys = (self.authors[at : at + 4] for at in range(0, len(self.authors), 4))
-                    self.authors = b"".join(key for key in keys if int.from_bytes(key) < self.author_bound)
+        A repeat has no weight. This loop runs for every post, which is why it works on local names.
+        """
+        low, high, most_posts = quiet
+        base, influences, stance_counts = self.bias + self.root_term, self.influences, self.stance_counts
+        total_weight, total_push, peak, posts = self.weight, self.push, self.peak_log_odds, self.posts
+        least_push = -influences[-1].rank if len(influences) == EVIDENCE_POSTS else -1.0
+        open_hour, bin_at, bin_posts, bin_weight, bin_push, followers, news = -1, 0, 0, 0.0, 0.0, 0, None
+        before = posts
+        for post, hour, weight, value, stance, author in pulls:
+            push = weight * value
+            if not posts:
+                self.root_weight, self.root_push = weight, push
+            else:
+                if stance is not None:
+                    stance_counts[stance] += 1
+                if weight and not -least_push <= push <= least_push:
+                    insort(influences, Influence(-abs(push), post.id, weight, push))
+                    del influences[EVIDENCE_POSTS:]
+                    least_push = -influences[-1].rank if len(influences) == EVIDENCE_POSTS else -1.0
+            if hour != open_hour:
+                if bin_posts:
+                    _BIN.pack_into(self.bins, bin_at, open_hour, bin_posts, bin_weight, bin_push)
+                bin_at = self._bin_of(hour)
+                open_hour, bin_posts, bin_weight, bin_push = _BIN.unpack_from(self.bins, bin_at)
+            bin_posts, bin_weight, bin_push = bin_posts + 1, bin_weight + weight, bin_push + push
+            posts, total_weight, total_push = posts + 1, total_weight + weight, total_push + push
+            followers += post.author_followers or 0
+            if author < self.author_bound:
+                self._sample_author(author)
+            log_odds = base + total_push / total_weight
+            if log_odds > peak:
+                peak = log_odds
+            if not low <= log_odds < high or posts >= most_posts:
+                news = post
+                break
+        if bin_posts:
+            _BIN.pack_into(self.bins, bin_at, open_hour, bin_posts, bin_weight, bin_push)
+        self.weight, self.push, self.peak_log_odds, self.posts = total_weight, total_push, peak, posts
+        self.reach = min(self.reach + followers + posts - before, _MOST_REACH)
+        return news
+
+    def _sample_author(self, number: int) -> None:
+        """Beyond `_SAMPLED_AUTHORS`, authors are counted from a sample that thins as it fills."""
+        if self.authors.find(key := number.to_bytes(4)) < 0:
+            self.authors += key
+            while len(self.authors) > 4 * _SAMPLED_AUTHORS:
+                self.author_bound //= 2
+                keys = (self.authors[at : at + 4] for at in range(0, len(self.authors), 4))
+                self.authors = b"".join(key for key in keys if int.from_bytes(key) < self.author_bound)
 
     @property
     def distinct_authors(self) -> int:
-        return min(len(self.authors) // 4 * _HASH_RANGE // self.author_bound, self.posts)
+        return min(len(self.authors) // 4 * HASH_RANGE // self.author_bound, self.posts)
 
     def posts_in_hour_before(self, age_h: float) -> int:
         """Those of the earlier of the two bins are taken to be evenly spread."""
@@ -123,27 +148,30 @@ class Tally(msgspec.Struct, array_like=True, gc=False):
         self.reach = max(self.reach - 1 - (post.author_followers or 0), self.posts)
         self.weight -= weight
         self.push -= weight * value
-        self._add_to_bin(hour, -weight, -weight * value, -1)
+        at = self._bin_of(hour)
+        _, posts, bin_weight, bin_push = _BIN.unpack_from(self.bins, at)
+        rest = (
+            _BIN.pack(hour, posts - 1, bin_weight - weight, bin_push - weight * value) if posts > 1 else b""
+        )
+        self.bins[at : at + _BIN.size] = rest
         if self.stance_counts and label.stance is not None:
             self.stance_counts[label.stance] -= 1
         return True
 
-    def _add_to_bin(self, hour: int, weight: float, push: float, posts: int = 1) -> None:
+    def _bin_of(self, hour: int) -> int:
+        """Where that hour's bin starts. It is added, empty, if there is none."""
         bins = self.bins
         at = len(bins) - _BIN.size
-        found = _BIN.unpack_from(bins, at) if bins else (-1,)
-        if hour < found[0]:  # a late post
+        found = bins[at] | bins[at + 1] << 8 if bins else -1
+        if hour < found:  # a late post
             starts = range(0, len(bins), _BIN.size)
             at = starts[bisect_left(starts, hour, key=lambda start: _BIN.unpack_from(bins, start)[0])]
-            found = _BIN.unpack_from(bins, at)
-        elif hour > found[0]:
+            found = _BIN.unpack_from(bins, at)[0]
+        elif hour > found:
             at = len(bins)
-        if hour != found[0]:
-            bins[at:at] = _BIN.pack(hour, 1, weight, push)
-        elif posts := posts + found[1]:
-            _BIN.pack_into(bins, at, hour, posts, found[2] + weight, found[3] + push)
-        else:
-            del bins[at : at + _BIN.size]
+        if hour != found:
+            bins[at:at] = _BIN.pack(hour, 0, 0.0, 0.0)
+        return at
 
     def timeline(self) -> Iterator[tuple[int, int, float]]:
         """For each hour that has posts: the hour, the posts so far and the log-odds at its end."""
@@ -206,7 +234,7 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_fields = msgspec.msgpack.Decoder(list[Any]).decode
 
 pack_state = _encode
-pack_pull, unpack_pull = _PULL.pack, _PULL.unpack
+unpack_pull = struct.Struct("<" + "".join(code[1] for _, code in PULL_LAYOUT)).unpack
 unpack_state = msgspec.msgpack.Decoder(EventState).decode
 unpack_label = msgspec.msgpack.Decoder(Labelled).decode
 

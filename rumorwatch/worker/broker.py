@@ -15,6 +15,7 @@ from rumorwatch.worker.records import Output
 WAIT_SLICE_S = 0.25
 REQUEST_MS = 5000
 _MAX_REPLICAS = 3
+_BULK_RECORDS = 20
 _PATIENT_POLLS = 40  # of half a second each
 
 
@@ -58,7 +59,12 @@ class Publisher:
 
     def publish(self, outputs: Iterable[Output], keep_waiting: Callable[[], bool] = lambda: True) -> None:
         """Block until the brokers have every record. Raises `KafkaError`, or `GaveUp`."""
-        sent = [self._producer.send(topic, value, key) for topic, key, value in outputs]
+        if len(outputs := list(outputs)) < _BULK_RECORDS:
+            sent = [self._producer.send(topic, value, key) for topic, key, value in outputs]
+        else:
+            from rumorwatch.worker.bulk import send_in_bulk  # it loads numba, which small commands do without
+
+            sent = send_in_bulk(self._producer, outputs)
         while True:
             try:
                 self._producer.flush(WAIT_SLICE_S)

@@ -18,10 +18,9 @@ from rumorwatch.worker.guard import pause_notice
 from rumorwatch.worker.intake import items_of
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.options import Topics
-from rumorwatch.worker.recovery import resumption
+from rumorwatch.worker.recovery import Extent, resumption
 from rumorwatch.worker.redis_checks import refuse_eviction, refuse_missing_rights
 from rumorwatch.worker.redis_store import RedisStore
-from rumorwatch.worker.source import Extent
 
 _NEARLY_FULL = 0.85
 _LARGEST_OUTPUT_BYTES = 800_000  # a dead letter that holds the largest record

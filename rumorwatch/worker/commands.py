@@ -51,7 +51,7 @@ def add_commands(add: AddCommand) -> None:
     _add_worker_options(doctor)
 
     resume = add("resume", "end a pause caused by dead letters", lazily("worker.dead_letters", "resume"))
-    _add_services(resume, "posts")
+    _add_services(resume, "posts", "verdicts")
 
     summary = "send dead letters that are now usable back to the posts topic"
     redrive = add("redrive", summary, lazily("worker.dead_letters", "redrive"))

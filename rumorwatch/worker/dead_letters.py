@@ -107,11 +107,12 @@ def resume(args: Namespace) -> None:
         explaining_redis_errors(args.redis),
         explaining_kafka_errors(kafka),
         closing(RedisLink(args.redis, args.namespace)) as link,
-        closing(TopicReader(kafka, topics.posts)) as reader,
+        closing(TopicReader(kafka, topics.posts)) as posts,
+        closing(TopicReader(kafka, topics.verdicts)) as verdicts,
     ):
         if not pause_notice(link):
             raise UserError("no running worker is paused; check --namespace, or see `rumorwatch doctor`")
-        excuse(link, reader.ends(), time.time())
+        excuse(link, posts.ends() | verdicts.ends(), time.time())
     make_console().print(
         f"Workers resume within seconds. Bad records now in {topics.posts} go to {topics.dead_letters} "
         "without a pause; later ones count again."

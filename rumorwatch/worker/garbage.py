@@ -4,7 +4,7 @@ import gc
 
 
 def collect_garbage_rarely() -> None:
-    """Call once what is long-lived has loaded.
+    """Call before what is long-lived loads, which spares half a second, and again after.
 
     A batch makes many objects and no cycles, and the default would scan them all over and over.
     """

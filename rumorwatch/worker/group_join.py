@@ -1,4 +1,4 @@
-"""All use of kafka-python's private API. It is why the version is pinned.
+"""Joins the consumer group through kafka-python's private API, which is why its version is pinned.
 
 kafka-python 3.0.13 throws away a group join that completes between two calls of `poll`, so a consumer that
 works between short polls may never get partitions. tests/worker/test_group_join.py reproduces that.

@@ -71,7 +71,9 @@ def outcome_outputs(outcome: "Outcome", topics: Topics) -> Iterator[Output]:
     for alert in outcome.alerts:
         yield Output(topics.alerts, alert.event_id.encode(), _encode(alert))
     for event_id, labels in outcome.labels.items():
-        replies = [ReplyLabel(post_id, stance) for post_id, stance, is_root in labels if not is_root]
+        replies = [ReplyLabel(label.id, label.stance) for label in labels if not label.is_root]
+        if not replies:
+            continue
         tally = outcome.states[event_id].tally
         for start in range(0, len(replies), _LABELS_PER_RECORD):
             chunk = replies[start : start + _LABELS_PER_RECORD]

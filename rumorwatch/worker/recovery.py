@@ -5,12 +5,19 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rumorwatch.worker.broker import partition_name
-from rumorwatch.worker.source import Extent
 
 if TYPE_CHECKING:  # it loads torch, which `doctor` can do without until it checks the model
     from rumorwatch.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
+
+
+class Extent(NamedTuple):
+    """What Kafka knows of a partition."""
+
+    start: int
+    end: int
+    reached: int  # how far the group is known to have stored it
 
 
 class Resumption(NamedTuple):

@@ -11,7 +11,7 @@ from rumorwatch.core.state import STATE_FORMAT
 from rumorwatch.core.store import Change, Conflict, Life, Note, Stored
 from rumorwatch.worker.options import DEFAULT_STATE_TTL, duration_s
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink, flattened
+from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
 _PAGE_POSTS, _PAGE_KEYS = 2000, 500
@@ -130,7 +130,8 @@ class RedisStore:
         for event_id, revision, state, posts in changes:
             keys.append(self.event_prefix + event_id)
             args += (revision, state, len(posts))
-            args += flattened(posts)
+            for post in posts.items():
+                args += post
         verdict = self.link.run("write", keys, args)
         if verdict == b"offset":
             raise OffsetMoved("the stored offset is not where this batch began")

@@ -24,7 +24,6 @@ from rumorwatch.worker.recovery import Recovery
 from rumorwatch.worker.redis_checks import refuse_eviction, refuse_missing_rights
 from rumorwatch.worker.redis_link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis_store import RedisStore
-from rumorwatch.worker.source import Source
 
 if TYPE_CHECKING:
     from rumorwatch.worker.loop import Worker
@@ -35,6 +34,7 @@ log = logging.getLogger(__name__)
 def run_worker(args: Namespace) -> None:
     # Until the loop runs nothing needs finishing, and process 1 of a container ignores an unhandled signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    collect_garbage_rarely()
     with ExitStack() as stack:
         worker = build_worker(args, stack)
         server = serve(worker.control.health, worker.metrics.registry, args.metrics_host, args.metrics_port)
@@ -76,6 +76,7 @@ def build_worker(args: Namespace, stack: ExitStack) -> "Worker":
     from rumorwatch.core.catalogue import open_catalogue
     from rumorwatch.worker.loop import Worker
     from rumorwatch.worker.metrics import Metrics
+    from rumorwatch.worker.source import Source
 
     catalogue = open_catalogue(args.model, args.threshold)
     control, metrics = Control(Health(args.stall_timeout)), Metrics(catalogue)

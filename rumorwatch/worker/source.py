@@ -9,9 +9,11 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, T
 from kafka.errors import KafkaError, LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from rumorwatch.worker.broker import REQUEST_MS, ask_offsets, by_name, partition_name
+from rumorwatch.worker.bulk import read_in_bulk
 from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.options import Topics
+from rumorwatch.worker.recovery import Extent
 from rumorwatch.worker.redis_store import Advance
 
 log = logging.getLogger(__name__)
@@ -24,14 +26,6 @@ class Batch(NamedTuple):
     records: list[Any]
     advances: list[Advance]
     oldest_at: float  # when the first of the records was produced
-
-
-class Extent(NamedTuple):
-    """What Kafka knows of a partition."""
-
-    start: int
-    end: int
-    reached: int  # how far the group is known to have stored it
 
 
 class _OnAssigned(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -73,6 +67,7 @@ class Source:
         self._posts_topic = topics.posts
         for topic in (topics.posts, topics.verdicts):
             self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
+        read_in_bulk(self._consumer)
         finish_joins_within_poll(self._consumer, keep_waiting)
         self.offsets: dict[str, int] | None = None  # as stored in Redis; None when out of step
         self._reached: dict[str, int] = {}  # the same, as last known

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 import pytest
 
 from rumorwatch.core.catalogue import open_catalogue
-from rumorwatch.core.features import RECENT_POSTS
 from rumorwatch.core.policy import RETRACT_MARGIN, to_confidence
+from rumorwatch.core.repeats import RECENT_POSTS
 from tests.made_up import WORDS, frame_of, play, post, stream, tiny_model
 
 # A root of no interest, one that looks like a rumour, then words of doubt and words of delight.

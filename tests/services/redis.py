@@ -12,7 +12,12 @@ from tests.services.container import docker_container, use_docker
 from tests.services.process import local_process
 from tests.services.server import HOST, Server, check_listening, free_port
 
-_SETTINGS = {"appendonly": "yes", "maxmemory-policy": "noeviction", "save": ""}
+_SETTINGS = {
+    "appendonly": "yes",
+    "maxmemory-policy": "noeviction",
+    "hash-max-listpack-value": "2048",
+    "save": "",
+}
 
 
 class RedisServer(Server):

@@ -4,8 +4,7 @@ import pytest
 import redis
 from kafka import KafkaAdminClient, TopicPartition
 
-from rumorwatch.worker.recovery import resumption
-from rumorwatch.worker.source import Extent
+from rumorwatch.worker.recovery import Extent, resumption
 from tests.live import connect, produce, wait_until
 from tests.made_up import post
 from tests.oracle import messy_records, topic_ends

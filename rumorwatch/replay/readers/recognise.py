@@ -43,7 +43,7 @@ _ANY_DIALECT = Dialect()
 def read_archive(path: Path, dialect: Dialect = _ANY_DIALECT) -> Archive:
     """Read a folder, a tar or zip archive, or one file. Raises `UserError` if it yields no event."""
     archive, events = scan_archive(path, dialect)
-    with _gc_paused():
+    with _rare_collections():
         archive.events = in_time_order(events)
     return archive
 
@@ -78,7 +78,7 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
         elif _TABLE_NAME.search(member.name):
             exports.take_table(member, is_alone=False)
 
-    with _gc_paused():
+    with _rare_collections():
         unopened = visit_members(path, offer)
         results = [(reader, reader.finish()) for reader in readers]
         found = [(reader, archive) for reader, archive in results if archive.events]
@@ -133,12 +133,11 @@ def _nothing_found(path: Path, readers: Sequence[Reader | ExportReader]) -> User
 
 
 @contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, so collections would only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def _rare_collections() -> Iterator[None]:
+    """Reading makes millions of objects and few cycles, so frequent collections would only cost time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.set_threshold(*thresholds)

@@ -38,25 +38,24 @@ class Dialect:
 
     def read(self, value: bytes | None) -> list[Item]:
         """What the record holds, and never nothing. Raises `Ambiguous` for a row, and nothing else."""
-        refusal = None
-        if self.format in ("auto", "rumorwatch") and not self.columns:
-            try:
-                return [decode_post(value)]
-            except BadPost as error:
-                refusal = error.with_traceback(None)
-            if self.format == "rumorwatch" or refusal.reason in ("empty", "invalid_json"):
-                return [refusal]
         try:
+            if self.format in ("auto", "rumorwatch") and not self.columns:
+                if not value or self.format == "rumorwatch":
+                    return [decode_post(value)]
+                if value.find(b'"event_id"') > 0:  # nearly always ours, and then it is parsed only once
+                    try:
+                        return [decode_post(value)]
+                    except BadPost:
+                        pass
             parsed = decode_json(_decode_keys, value, MAX_PAGE_BYTES)
             if isinstance(parsed, dict):
-                items = self._read_object(value or b"", parsed, refusal)
-            else:
-                items = each_of(parsed, lambda raw: self._read_element(raw, refusal))
-        except BadPost as error:
-            return [refusal or error.with_traceback(None)]
+                return list(map(_checked, self._read_object(value or b"", parsed)))
+            if items := each_of(parsed, self._read_element):
+                return list(map(_checked, items))
+            raise ValueError("the array is empty, where an object was expected")
         except (ValueError, RecursionError) as error:
-            return [BadPost("invalid_field", str(error))]
-        return [_checked(item) for item in items] or [refusal or "other"]
+            # A new error, since the one raised holds every frame that it passed, and the record with them.
+            return [BadPost(error.reason if isinstance(error, BadPost) else "invalid_field", str(error))]
 
     def row_of(self, keys: Mapping[str, Raw]) -> dict[str, Any]:
         """An object's values by field. A chosen column may be a path, such as user.id."""
@@ -70,20 +69,16 @@ class Dialect:
             row[field_name] = value
         return row
 
-    def _read_element(self, raw: Raw, refusal: BadPost | None) -> Iterable[Item]:
+    def _read_element(self, raw: Raw) -> Iterable[Item]:
         if not isinstance(keys := _decode_keys(raw), dict):
             raise ValueError("an array may hold only objects")
-        if self.format == "auto" and not self.columns and "event_id" in keys:
-            return [decode_post(bytes(raw))]
-        return self._read_object(raw, keys, refusal)
+        return self._read_object(raw, keys)
 
-    def _read_object(
-        self, value: bytes | Raw, keys: Mapping[str, Raw], refusal: BadPost | None
-    ) -> list[Item]:
+    def _read_object(self, value: bytes | Raw, keys: Mapping[str, Raw]) -> list[Item]:
         if self.columns:
             return [rows.entry_of(self.row_of(keys), self.clock)]
         if (name := recognise(keys) if self.format == "auto" else self.format) not in _READERS:
-            raise refusal or BadPost("invalid_field", "the record is in no known format")
+            return [decode_post(bytes(value))]
         try:
             return list(_READERS[name](value))
         except ValueError as error:

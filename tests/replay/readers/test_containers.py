@@ -1,5 +1,4 @@
 import bz2
-import gc
 import gzip
 import lzma
 import random
@@ -116,4 +115,3 @@ def test_links_to_folders_are_counted_and_not_followed(tmp_path):
 def test_refusals_give_the_cause_and_the_remedy(read, files, below, message):
     with pytest.raises(UserError, match=message):
         read(files, below)
-    assert gc.isenabled()

@@ -1,0 +1,109 @@
+"""Time from producing a post to reading its alert, at half of full load; and what a second worker adds.
+
+    python -m bench.latency ARCHIVE
+
+Full load is measured first, as the rate at which one worker drains the archive mix.
+"""
+
+import argparse
+import gc
+import json
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from bench.mixes import archive
+from bench.speed import cpu_s, fill
+from rumorwatch.core.posts import encode_post
+from rumorwatch.replay.readers import read_archive
+from rumorwatch.worker.broker import Publisher, TopicReader
+from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.records import Output
+from tests.live import live_worker, open_store, wait_until
+from tests.made_up import post
+from tests.oracle import has_caught_up, topic_ends
+from tests.services import kafka_server, redis_server
+
+TICK_S = 0.01
+PROBE = "BREAKING: gunman reportedly holding at least 12 hostages inside Velden station, witnesses say"
+
+
+def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, count: int) -> list:
+    logs = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    options = ("--kafka", kafka, "--redis", redis_url, "--namespace", namespace)
+    options += ("--kafka-options", "session_timeout_ms=25000")  # to outlast being suspended
+    workers = [stack.enter_context(live_worker(logs / str(n), *options)) for n in range(count)]
+    wait_until(lambda: all(each.partitions() == 6 / count for each in workers), "they share")
+    return workers
+
+
+def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, float]:
+    """Posts a second, and posts per CPU-second of a worker."""
+    with ExitStack() as stack:
+        namespace = f"drain-{count}"
+        processes = [
+            psutil.Process(each.process.pid)
+            for each in start_workers(stack, kafka, redis_url, namespace, count)
+        ]
+        for process in processes:
+            process.suspend()
+        fill(kafka, f"{namespace}.posts", posts)
+        store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
+        started, before_s = time.monotonic(), sum(cpu_s(each.pid) for each in processes)
+        for process in processes:
+            process.resume()
+        wait_until(lambda: has_caught_up(store, ends), "they have caught up", timeout_s=600, pause_s=0.02)
+        used_s = sum(cpu_s(each.pid) for each in processes) - before_s
+        return len(posts) / (time.monotonic() - started), len(posts) / used_s
+
+
+def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> list[float]:
+    """Every tick's posts come with a made-up root that alerts at once."""
+    sent_at, latencies, each_tick = {}, [], round(rate * TICK_S)
+    outputs = [Output("paced.posts", each.event_id.encode(), encode_post(each)) for each in posts]
+    ticks = range(len(outputs) // each_tick)
+    with ExitStack() as stack:
+        start_workers(stack, kafka, redis_url, "paced", 1)
+        reader = stack.enter_context(closing(TopicReader(Kafka([kafka]), "paced.alerts")))
+        publisher = stack.enter_context(closing(Publisher(Kafka([kafka]))))
+
+        def listen() -> None:
+            for record in reader.read(reader.starts(), None):
+                if record.key in sent_at and json.loads(record.value)["type"] == "raised":
+                    latencies.append((time.monotonic() - sent_at[record.key]) * 1000)
+                    if len(latencies) == len(ticks):
+                        return
+
+        (listener := threading.Thread(target=listen, daemon=True)).start()
+        started = time.monotonic()
+        for tick in ticks:
+            time.sleep(max(started + tick * TICK_S - time.monotonic(), 0))
+            sent_at[key := b"probe-%d" % tick] = time.monotonic()
+            probe = Output("paced.posts", key, encode_post(post("p", text=PROBE, event=key.decode())))
+            publisher.publish([*outputs[tick * each_tick : (tick + 1) * each_tick], probe])
+        print(f"offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
+        listener.join(60)
+    assert len(latencies) == len(ticks)
+    return latencies[len(ticks) // 10 :]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path)
+    posts = archive(read_archive(parser.parse_args().archive).stream())
+    gc.freeze()  # or this process's own pauses would be measured
+    with kafka_server() as kafka, redis_server() as redis:
+        (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))
+        print(f"posts a second: one worker {one:,.0f}, two {two:,.0f} ({two / one:.2f}x), on shared cores")
+        print(f"with a core each, from the workers' own CPU: {2 * two_cpu / one_cpu:.2f}x")
+        median, p99 = np.percentile(probe_latencies_ms(kafka.address, redis.url, posts, one / 2), [50, 99])
+        print(f"from produce to alert: median {median:.0f} ms, p99 {p99:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Reading and writing in bulk give what kafka-python's public API gives."""
+
+import random
+from contextlib import closing
+
+import numpy as np
+import pytest
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.partitioner.default import murmur2
+
+from rumorwatch.worker.broker import Publisher, create_missing_topics
+from rumorwatch.worker.bulk import Record, _find_fields, read_in_bulk
+from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.records import Output
+from tests.live import connect
+
+
+def read(kafka, topic, partitions, bulk, start=0, at_once=500):
+    with connect(
+        kafka, KafkaConsumer, isolation_level="read_committed", max_poll_records=at_once
+    ) as consumer:
+        if bulk:
+            read_in_bulk(consumer)
+        consumer.assign(assigned := [TopicPartition(topic, number) for number in range(partitions)])
+        for partition in assigned:
+            consumer.seek(partition, start)
+        ends, records = consumer.end_offsets(assigned), []
+        while any(consumer.position(partition) < end for partition, end in ends.items()):
+            records += [record for own in consumer.poll(200).values() for record in own]
+        return records
+
+
+def fields(records):
+    return [[getattr(record, name) for name in Record.__struct_fields__] for record in records]
+
+
+@pytest.mark.parametrize("compression", [None, "gzip", "zstd"])
+def test_records_are_read_alike_and_aborted_ones_not_at_all(compression, kafka, namespace):
+    rng = random.Random(0)
+    create_missing_topics(Kafka([kafka]), [namespace], 1)
+    settings = {
+        "transactional_id": namespace,
+        "compression_type": compression,
+        "linger_ms": 500,
+        "batch_size": 2**18,
+    }
+    with connect(kafka, KafkaProducer, max_block_ms=60_000, **settings) as producer:
+        producer.init_transactions()
+        for count, commits in ((200, True), (50, False), (2, True), (90, True)):
+            producer.begin_transaction()
+            for number in range(count):
+                key = rng.choice([None, b"", rng.randbytes(200)])
+                value = rng.choice(
+                    [b"", rng.randbytes(rng.randrange(3000)), None if key is not None else b"v"]
+                )
+                headers = [("header", b"x" * number)] * (number % 3)
+                producer.send(namespace, value, key, headers, timestamp_ms=4 * 10**12 - rng.randrange(10**11))
+            producer.flush()
+            (producer.commit_transaction if commits else producer.abort_transaction)()
+    for start, at_once in ((0, 500), (37, 7)):
+        bulk, plain = (read(kafka, namespace, 1, each, start, at_once) for each in (True, False))
+        assert fields(bulk) == fields(plain)
+        assert (len(bulk), type(bulk[0])) == (292 - start, Record)
+
+
+def test_records_are_written_in_order_to_the_default_partitioners_partitions(kafka, namespace):
+    rng = random.Random(0)
+    outputs = [Output(namespace, rng.randbytes(n % 23) if n % 50 else None, b"%d" % n) for n in range(2000)]
+    create_missing_topics(Kafka([kafka]), [namespace], 7)
+    with closing(Publisher(Kafka([kafka]))) as publisher:
+        publisher.publish(outputs)
+    records = read(kafka, namespace, 7, bulk=False)
+    assert sorted((int(each.value), each.key) for each in records) == [
+        (n, each.key) for n, each in enumerate(outputs)
+    ]
+    assert all(
+        each.partition == (murmur2(each.key) & 0x7FFFFFFF) % 7 for each in records if each.key is not None
+    )
+    for partition in range(7):
+        numbers = [int(each.value) for each in records if each.partition == partition]
+        assert numbers == sorted(numbers)
+
+
+def test_a_malformed_batch_never_points_outside_itself():
+    rng, sound = random.Random(0), bytes([16, 0, 0, 0, 2, 107, 2, 118, 0]) * 3
+    found = np.empty((6, 3), np.int64)
+    assert _find_fields(np.frombuffer(sound, np.uint8), 0, found)
+    for _ in range(5000):
+        at = rng.randrange(len(sound))
+        data = sound[:at] + rng.choice([rng.randbytes(1), b"\xff" * 8 + b"\x7e"]) + sound[at + 1 :]
+        if _find_fields(np.frombuffer(data, np.uint8), 0, found):
+            assert found[2::2].min() >= 0
+            assert found[2:].max() <= len(data)
