@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from rumorwatch.cli import main
 from tests.live import rumorwatch
 from tests.made_up import stream, write_jsonl
 
@@ -58,7 +59,7 @@ def test_help_loads_no_heavy_library():
         ("", "COMMAND"),
     ],
 )
-def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, redis_url):
+def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, redis_url, monkeypatch, capsys):
     write_jsonl(tmp_path / "posts.jsonl", stream(0))
     names = {
         "closed": closed_port,
@@ -66,9 +67,16 @@ def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, re
         "redis": redis_url,
         "redis_address": redis_url.split("/")[2],
     }
-    result = rumorwatch(*command.format(**names).split(), cwd=tmp_path)
-    assert result.returncode in (1, 2)
-    [line] = result.stderr.splitlines()
+    words = command.format(**names).split()
+    if words[:1] in (["replay"], ["train"], ["evaluate"], ["calibrate"]):  # spares loading torch each time
+        monkeypatch.chdir(tmp_path)
+        with pytest.raises(SystemExit) as ended:
+            sys.exit(main(words))
+        status, errors = ended.value.code, capsys.readouterr().err
+    else:
+        status, errors = (result := rumorwatch(*words, cwd=tmp_path)).returncode, result.stderr
+    assert status in (1, 2)
+    [line] = errors.splitlines()
     assert says.format(**names) in line
     assert "hunter2" not in line
     assert [path.name for path in tmp_path.iterdir()] == ["posts.jsonl"]

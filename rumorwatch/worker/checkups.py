@@ -81,15 +81,22 @@ def kafka_findings(
         for name in present:
             settings = {key: entry["value"] for key, entry in configs.get(name, {}).items()}
             yield from _setting_findings(name, settings, topics, args.state_ttl)
-        workers = len(admin.describe_groups([args.namespace])[args.namespace]["members"])
+        has_workers = _has_members(admin, args.namespace)
         committed = admin.list_group_offsets(args.namespace)[args.namespace]
-    if workers:
-        yield Finding("ok", "workers", f"{counted(workers, 'worker')} in the group {args.namespace}")
+    if has_workers:
+        yield Finding("ok", "workers", f"the group {args.namespace} has workers")
     else:
         yield Finding("warning", "workers", f"the group {args.namespace} is empty; start `rumorwatch run`")
     with closing(TopicReader(kafka, topics.posts)) as reader:
         reached = by_name({partition: at.offset for partition, at in committed.items()})
         yield from _stream_findings(reader, reached, store, dialect_of(args))
+
+
+def _has_members(admin: KafkaAdminClient, group: str) -> bool:
+    try:
+        return bool(admin.describe_groups([group])[group]["members"])
+    except ValueError:  # kafka-python cannot decode how Kafka 2.3 describes a member with two topics
+        return True
 
 
 def _setting_findings(

@@ -149,7 +149,7 @@ def redis_url(text: str) -> str:
     """Its errors never quote the text, which may hold a password."""
     try:
         parts = urlsplit(text)
-        if "@" in text and "@" not in parts.netloc and "password=" not in parts.query:
+        if parts.netloc and "@" in text and "@" not in parts.netloc and "password=" not in parts.query:
             raise ArgumentTypeError("write / ? # in the password as %2F %3F %23")
         hosts = parts.netloc.rpartition("@")[2].split(",")
         scheme = r"rediss?\+(sentinel|cluster)" + ("|rediss?|unix" if len(hosts) == 1 else "")

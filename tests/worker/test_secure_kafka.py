@@ -130,7 +130,9 @@ def test_no_secret_or_post_reaches_the_log_the_metrics_or_the_help(
     options = (*spelt_out("{sasl}"), "--kafka-username", USER, "--model", tiny_folder, "--threshold", 0)
     worker = start_worker(*options, "--redis", secrets["RUMORWATCH_REDIS"], env=os.environ | secrets)
     produce(
-        broker.plain, f"{namespace}.posts", [post("p", text="the private and the words"), (b"k", b"private")]
+        broker.plain,
+        f"{namespace}.posts",
+        [post("p", text="the confidential and the words"), (b"k", b"confidential")],
     )
     wait_until(lambda: worker.records_handled() == 2, "both are handled")
     shown = worker.get("/metrics")[1]
@@ -141,7 +143,7 @@ def test_no_secret_or_post_reaches_the_log_the_metrics_or_the_help(
         shown += result.stdout + result.stderr
     assert "dead letters" in shown
     assert PASSWORD not in shown
-    assert "private" not in shown
+    assert "confidential" not in shown
 
 
 def test_options_pass_through_with_their_types_to_the_clients_that_know_them(kafka):
