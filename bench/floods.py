@@ -58,7 +58,7 @@ class Bench:
         return self.process.memory_info().rss / 1e6
 
     def wait_of_another_event_s(self, name: str) -> float:
-        """The longest wait among events on several partitions, less the one that is flooded."""
+        """Until 8 of 12 new events are scored: some share the flooded partition, and queue there."""
         events = [f"{name}{n}" for n in range(12)]
         produce(self.kafka, self.topic, [post("p0", event=event) for event in events])
         started, asked = time.monotonic(), dict.fromkeys(events, ())
@@ -136,11 +136,8 @@ def main() -> None:
 
             calm_s = bench.wait_of_another_event_s("calm")
             bench.fill(replies("viral", range(total + 1, total + total // 5)))
-            compare(
-                "wait of other events, calm then flooded",
-                [calm_s, bench.wait_of_another_event_s("busy")],
-                "s",
-            )
+            busy_s = bench.wait_of_another_event_s("busy")
+            print(f"{'wait of other events, calm then flooded':42} {calm_s:7.1f} then {busy_s:7.1f} s")
             bench.drain()
 
             started = time.monotonic()

@@ -23,7 +23,7 @@ from rumorwatch.core.folder import load_model
 from rumorwatch.core.posts import decode_post, encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.session import Session
-from rumorwatch.worker import options
+from rumorwatch.worker import values
 from rumorwatch.worker.kafka_settings import kafka_of
 from tests.made_up import Played, post
 
@@ -75,7 +75,7 @@ def test_whatever_decodes_is_scored_alike_in_any_batches(catalogue, records, fie
 @seeded
 @given(st.text("redis+cluster:/@[],?#%=1.h \"'", max_size=30))
 def test_an_option_is_taken_or_refused_clearly(text):
-    for parse in (options.brokers, options.redis_url, options.duration_s, options.kafka_name):
+    for parse in (values.brokers, values.redis_url, values.duration_s, values.kafka_name):
         for spelling in (text, f"redis://{text}"):
             with suppress(ArgumentTypeError):
                 assert parse(spelling) is not None

@@ -20,8 +20,12 @@ ROOT = Path(__file__).parents[1]
 @pytest.mark.parametrize(
     ("package", "forbidden"),
     [
-        ("core", ("rumorwatch.worker", "rumorwatch.replay", "kafka", "redis", "socket", "time")),
-        ("worker", ("rumorwatch.replay", "sklearn")),
+        (
+            "core",
+            ("rumorwatch.worker", "rumorwatch.replay", "rumorwatch.cli", "kafka", "redis", "socket", "time"),
+        ),
+        ("worker", ("rumorwatch.replay", "rumorwatch.cli", "sklearn", "tests", "bench")),
+        ("replay", ("rumorwatch.cli", "tests", "bench")),
     ],
 )
 def test_imports_run_one_way(package, forbidden):

@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace, _ArgumentGroup
 from pathlib import Path
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker import options
+from rumorwatch.worker import options, values
 from rumorwatch.worker.commands import AddCommand, lazily
 
 DEFAULT_FALSE_ALARM_RATE = 0.02
 DEFAULT_BASE_RATE = 0.01
 SPLITS = ("claim", "random", "chronological", "story", "published")
 
-_base_rate = options.number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
+_base_rate = values.number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
 _ARCHIVE_HELP = "a JSON lines or CSV export, plain or compressed, a folder of them, or a public data set"
 
 
@@ -25,7 +25,7 @@ def add_commands(add: AddCommand) -> None:
     options.add_model_option(replay)
     options.add_threshold_option(replay)
     help_text = "drop posts later than this after their root, such as 2h"
-    replay.add_argument("--deadline", metavar="TIME", type=options.duration_s, help=help_text)
+    replay.add_argument("--deadline", metavar="TIME", type=values.duration_s, help=help_text)
     for name, line in (("alerts", "alert"), ("scores", "event"), ("stances", "labelled post")):
         replay.add_argument(f"--{name}", metavar="FILE", type=Path, help=f"write a JSON line for each {line}")
     help_text = "write one HTML page for choosing a threshold and reading the cases"
@@ -42,12 +42,12 @@ def add_commands(add: AddCommand) -> None:
     help_text = "fine-tune this model (a folder, en, zh or auto) instead of starting afresh"
     train.add_argument("--from", dest="base", metavar="M", help=help_text)
     _add_training_options(train)
-    seed = options.number(int, 0, 2**32 - 1, "a whole number from 0")
+    seed = values.number(int, 0, 2**32 - 1, "a whole number from 0")
     train.add_argument(
         "--seed", metavar="N", type=seed, default=0, help="for every random choice (default: 0)"
     )
     help_text = "share of claims to leave for `evaluate` (default: 0)"
-    train.add_argument("--hold-out", metavar="SHARE", type=options.probability, default=0, help=help_text)
+    train.add_argument("--hold-out", metavar="SHARE", type=values.probability, default=0, help=help_text)
 
     summary = "measure a model on labelled events that it never saw"
     evaluate = add("evaluate", summary, lazily("replay.evaluation.command", "evaluate"))
@@ -59,13 +59,13 @@ def add_commands(add: AddCommand) -> None:
     options.add_model_option(evaluate, default=None)
     options.add_threshold_option(evaluate)
     help_text = f"{', '.join(SPLITS)} (default: published if the archive has one, or else claim)"
-    evaluate.add_argument("--split", metavar="S", type=options.one_of(*SPLITS), help=help_text)
+    evaluate.add_argument("--split", metavar="S", type=values.one_of(*SPLITS), help=help_text)
     help_text = f"share of rumours in your feed, for the precision of alerts (default: {DEFAULT_BASE_RATE})"
     evaluate.add_argument(
         "--base-rate", metavar="SHARE", type=_base_rate, default=DEFAULT_BASE_RATE, help=help_text
     )
     evaluate.add_argument("--json", action="store_true", help="print one JSON object")
-    seeds = options.number(int, 1, 100, "a whole number from 1 to 100")
+    seeds = values.number(int, 1, 100, "a whole number from 1 to 100")
     help_text = "train with this many seeds, and report the mean (default: 1)"
     _add_training_options(evaluate).add_argument("--seeds", metavar="N", type=seeds, help=help_text)
 
@@ -76,7 +76,7 @@ def add_commands(add: AddCommand) -> None:
     _add_out_options(calibrate, "for the copy; give it to --model")
     aim = calibrate.add_mutually_exclusive_group()
     _add_false_alarm_rate(aim)
-    per_day = options.number(float, 1e-6, 1e9, "a positive number, such as 50")
+    per_day = values.number(float, 1e-6, 1e9, "a positive number, such as 50")
     aim.add_argument(
         "--alerts-per-day", metavar="N", type=per_day, help="instead, for an archive without labels"
     )
@@ -105,7 +105,7 @@ def _add_out_options(parser: ArgumentParser, help_text: str) -> None:
 def _add_training_options(parser: ArgumentParser) -> _ArgumentGroup:
     group = parser.add_argument_group("training options")
     help_text = "default, or paper for both models as published"
-    group.add_argument("--profile", metavar="P", type=options.one_of("default", "paper"), help=help_text)
+    group.add_argument("--profile", metavar="P", type=values.one_of("default", "paper"), help=help_text)
     _add_false_alarm_rate(group)
     help_text = "a sentence encoder, by hub name or folder, whose word vectors help with unseen topics"
     group.add_argument("--word-vectors", metavar="MODEL", help=help_text)
@@ -118,15 +118,15 @@ def _add_training_options(parser: ArgumentParser) -> _ArgumentGroup:
 
 def _add_false_alarm_rate(group: _ArgumentGroup) -> None:
     help_text = f"share of non-rumours that may ever alert (default: {DEFAULT_FALSE_ALARM_RATE})"
-    group.add_argument("--false-alarm-rate", metavar="SHARE", type=options.probability, help=help_text)
+    group.add_argument("--false-alarm-rate", metavar="SHARE", type=values.probability, help=help_text)
 
 
 def _add_feed_options(parser: ArgumentParser) -> None:
     # Never from the environment: a stray variable must not turn a backtest into a feed of live workers.
     help_text = "produce the posts to live workers instead of scoring them here"
-    parser.add_argument("--kafka", metavar="HOST:PORT", type=options.brokers, help=help_text)
+    parser.add_argument("--kafka", metavar="HOST:PORT", type=values.brokers, help=help_text)
     help_text = "send at X times the original pace, not flat out"
-    parser.add_argument("--speed", metavar="X", type=options.speed, help=help_text)
+    parser.add_argument("--speed", metavar="X", type=values.speed, help=help_text)
     options.add_topic_options(parser, "posts")
     options.add_kafka_security_options(parser)
 

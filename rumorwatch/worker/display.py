@@ -43,7 +43,8 @@ def describe_alert(alert: Alert) -> Text:
     elif alert.reason == "confirmed":
         heading.append("  confirmed by a reviewer\n", "bold")
     if alert.claim_id:
-        figures = f"reach {alert.reach:,}, {counted(alert.authors, 'author')}, {alert.growth:,} posts an hour"
+        authors, growth = counted(alert.authors, "author"), counted(alert.growth, "post")
+        figures = f"reach {alert.reach:,}, {authors}, {growth} an hour"
         heading.append(
             f"  claim {inert(alert.claim_id)} ({counted(alert.claim_events, 'event')}); {figures}\n", "dim"
         )

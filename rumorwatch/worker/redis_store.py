@@ -9,9 +9,10 @@ import msgspec
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state import STATE_FORMAT
 from rumorwatch.core.store import Change, Conflict, Life, Note, Stored
-from rumorwatch.worker.options import DEFAULT_STATE_TTL, duration_s
+from rumorwatch.worker.options import DEFAULT_STATE_TTL
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink
+from rumorwatch.worker.values import duration_s
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
 _PAGE_POSTS, _PAGE_KEYS = 2000, 500

@@ -1,13 +1,14 @@
 """CSV exports as people save them, and labels in a side file."""
 
 import gzip
+import random
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from rumorwatch.cli import main
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import Post
+from rumorwatch.core.posts import Post, decode_post, encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.formats.times import Clock
@@ -114,3 +115,23 @@ def test_columns_are_named_and_labels_come_from_a_side_file(labels, tmp_path, ti
     assert main(["replay", str(tmp_path / "posts.csv"), *options]) == 0
     shown = capsys.readouterr()
     assert ("of 1 labelled rumour" in shown.out, "1 label in" in shown.err) == (True, True)
+
+
+def test_a_damaged_table_is_read_or_refused_clearly(tmp_path):
+    rng, outcomes = random.Random(0), set()
+    pieces = [*'",;\n\r\0/-:.9 ', "e+99", "GMT+99", "9" * 30, "年", "PM", "²", "NaN", "\ufeff"]
+    for _ in range(1500):
+        text = CLEAN.replace(
+            "2026-03-01T10:02:00Z", rng.choice(["13/3/26 10:02", "1 Mar 2026 10:02 +01:00", "1772359320"])
+        )
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(pieces) + text[at + rng.randrange(2) :]
+        try:
+            posts = table(tmp_path, text).stream()
+        except UserError:
+            outcomes.add("refused")
+        else:
+            outcomes.add(len(posts))
+            assert [decode_post(encode_post(each)) for each in posts] == posts
+    assert outcomes >= {"refused", 1, 2}
