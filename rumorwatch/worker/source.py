@@ -18,7 +18,7 @@ from rumorwatch.worker.redis_store import Advance
 
 log = logging.getLogger(__name__)
 
-_POLL_MS, _TOP_UP_MS = 200, 5
+_POLL_MS = 200
 _CLOSE_MS = 3000
 
 
@@ -64,7 +64,7 @@ class Source:
             heartbeat_interval_ms=1000,
             metadata_max_age_ms=10_000,  # how soon added partitions are noticed
         )
-        self._posts_topic, self._batch_size = topics.posts, batch_size
+        self._posts_topic = topics.posts
         for topic in (topics.posts, topics.verdicts):
             self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
         read_in_bulk(self._consumer)
@@ -110,10 +110,6 @@ class Source:
     def poll(self, wait: bool = True) -> Batch | None:
         try:
             fetched = self._consumer.poll(_POLL_MS if wait else 1)
-            # Those were fetched ahead, as the last batch began. What came during it is a round trip away.
-            if fetched and (room := self._batch_size - sum(map(len, fetched.values()))):
-                for partition, records in self._consumer.poll(_TOP_UP_MS, room).items():
-                    fetched.setdefault(partition, []).extend(records)
         except (NoOffsetForPartitionError, OffsetOutOfRangeError, LogTruncationError):
             self.lose_place()  # resuming finds the place, and reports any gap
             return None

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.json_input import decode_json
+from rumorwatch.core.json_input import MAX_RECORD_BYTES, decode_json
 from rumorwatch.core.posts import Loose, Post, decode_post
 from rumorwatch.worker.formats import bluesky, mastodon, reddit, rows, x_v1, x_v2
 from rumorwatch.worker.formats.fields import Item, each_of
@@ -55,7 +55,10 @@ class Dialect:
             raise ValueError("the array is empty, where an object was expected")
         except (ValueError, RecursionError) as error:
             # A new error, since the one raised holds every frame that it passed, and the record with them.
-            return [BadPost(error.reason if isinstance(error, BadPost) else "invalid_field", str(error))]
+            reason = error.reason if isinstance(error, BadPost) else "invalid_field"
+            if reason == "invalid_json" and value and len(value) > MAX_RECORD_BYTES:  # no platform's page
+                return [BadPost("too_large", f"the record is past the limit of {MAX_RECORD_BYTES} bytes")]
+            return [BadPost(reason, str(error))]
 
     def row_of(self, keys: Mapping[str, Raw]) -> dict[str, Any]:
         """An object's values by field. A chosen column may be a path, such as user.id."""
