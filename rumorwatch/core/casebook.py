@@ -56,6 +56,8 @@ class Casebook:
             if verdict.verdict == "confirmed":
                 if (text := self._stored_root(verdict.event_id)) is not None:
                     self._confirm_claim_of(verdict.event_id, case, text)
+                elif case.claim_id:  # its root has expired or been deleted, but its claim has the imprints
+                    self._judge_claim(case.claim_id, "confirmed", verdict.at, verdict.event_id)
             elif case.claim_id and (claim := self._claim(case.claim_id)).confirmed_by == verdict.event_id:
                 claim.verdict, claim.confirmed_by = None, None  # the reviewer has taken it back
                 self._put_claim(case.claim_id, claim)

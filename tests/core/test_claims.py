@@ -78,6 +78,12 @@ def test_a_copy_of_a_confirmed_event_alerts_on_its_first_post_and_a_debunk_does_
     assert raised(eager).keys() == {"first", "copy", "other"}
 
 
+def test_confirming_an_event_whose_root_is_gone_still_confirms_its_claim():
+    first = root("first", DAM)
+    items = [first, deletion(first), verdict("confirmed", event_id="first"), root("copy", DAM, 9)]
+    assert raised(play(items, threshold=0))["copy"].reason == "copy"
+
+
 def test_a_root_edited_into_a_confirmed_claim_alerts():
     bait = root("bait", MILK, 5)
     played = play(
