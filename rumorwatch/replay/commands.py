@@ -10,7 +10,13 @@ from rumorwatch.worker.commands import AddCommand, lazily
 
 DEFAULT_FALSE_ALARM_RATE = 0.02
 DEFAULT_BASE_RATE = 0.01
-SPLITS = ("claim", "random", "chronological", "story", "published")
+SPLITS = {  # and what each tests on
+    "claim": "a fifth of the claims, with near-copies kept together",
+    "random": "22.5% of the events at random, so that near-copies of them are trained on",
+    "chronological": "the latest fifth of the events",
+    "story": "each story, left out in turn",
+    "published": "its published test split",
+}
 
 _base_rate = values.number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
 _ARCHIVE_HELP = "a JSON lines or CSV export, plain or compressed, a folder of them, or a public data set"

@@ -11,14 +11,6 @@ from rumorwatch.replay.claims import claim_names
 TEST_SHARE = 0.2
 _RANDOM_TEST_SHARE = 0.225  # AIM's: a tenth for tuning, then a quarter of the rest
 
-DESCRIPTIONS = {
-    "claim": "a fifth of the claims, with near-copies kept together",
-    "random": "22.5% of the events at random, so that near-copies of them are trained on",
-    "chronological": "the latest fifth of the events",
-    "story": "each story, left out in turn",
-    "published": "its published test split",
-}
-
 
 class Part(NamedTuple):
     train: list[Event]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.claims import claim_names
+from rumorwatch.replay.commands import SPLITS
 from rumorwatch.replay.evaluation.scoring import Result, score_events
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.seen import fingerprint, seen_claims
-from rumorwatch.replay.splits import DESCRIPTIONS, Part, draw, part_by, split_events
+from rumorwatch.replay.splits import Part, draw, part_by, split_events
 from rumorwatch.replay.training.corpus import FOLDS, build_corpus
 from rumorwatch.replay.training.recipe import Recipe
 from rumorwatch.replay.training.trainer import train_model
@@ -27,14 +28,11 @@ class Trial:
 
 def try_finished(events: list[Event], split: str | None, catalogue: Catalogue, seen: set[str]) -> Trial:
     """Tests on events that the model never saw. Only if there are too few does it test on the others."""
-    if split is None and any(event.split == "test" for event in events):
-        split = "published"
+    split = split or _default_split(events)
     # Only a split by claim keeps copies from the model, so only there does a copy count as seen.
-    was_seen = (
-        seen_claims(events, seen) if split in (None, "claim") else [fingerprint(e) in seen for e in events]
-    )
-    if split not in (None, "claim"):
-        description, parts = DESCRIPTIONS[split], split_events(events, split)
+    was_seen = seen_claims(events, seen) if split == "claim" else [fingerprint(e) in seen for e in events]
+    if split != "claim":
+        description, parts = SPLITS[split], split_events(events, split)
     elif 1 - _LEAST_UNSEEN_SHARE >= sum(was_seen) / len(events) >= 0.5:
         description, parts = "the claims", [part_by(events, [not each for each in was_seen])]
     else:
@@ -56,7 +54,7 @@ def try_afresh(
     archive: Archive, split: str | None, recipes: Sequence[Recipe], threshold: float | None
 ) -> Trial:
     """A model for each recipe and each part. Its threshold too comes from the training side alone."""
-    split = split or ("published" if any(event.split == "test" for event in archive.events) else "claim")
+    split = split or _default_split(archive.events)
     parts = split_events(archive.events, split)
     runs: list[list[Result]] = [[] for _ in recipes]
     for train, test in with_progress(parts, "Training for each part of the split"):
@@ -65,7 +63,11 @@ def try_afresh(
         )
         for recipe, run in zip(recipes, runs, strict=True):
             run += score_events(test, Catalogue([train_model(corpus, recipe, measure=False)], threshold))
-    return Trial(DESCRIPTIONS[split], parts, runs)
+    return Trial(SPLITS[split], parts, runs)
+
+
+def _default_split(events: list[Event]) -> str:
+    return "published" if any(event.split == "test" for event in events) else "claim"
 
 
 def _claim_folds(events: list[Event]) -> list[Part]:
