@@ -5,7 +5,7 @@ raw text, links and numbers included, and share no code with the models that the
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -28,6 +28,7 @@ _COLUMNS = 2**21
 _STRENGTH, _STANCE_STRENGTH = 10, 0.5
 
 Counter = Callable[[Sequence[str]], sparse.csr_matrix]
+Sides = tuple[sparse.csr_matrix, sparse.csr_matrix]  # to train on, and to test on
 
 
 def score_baselines(parts: Sequence[Part]) -> dict[str, list[Result]]:
@@ -70,10 +71,14 @@ def _detect(events: list[Event], parts: Sequence[Part], results: list[list[Resul
         )
         for at in range(len(DEADLINES))
     )
+    rows = [
+        ([row_of[event.id] for event in train], [row_of[event.id] for event in part.test])
+        for train, part in zip(trains, parts, strict=True)
+    ]
+    root_blocks = list(_weigh(roots, rows))
     for deadline, replies in zip(DEADLINES, accumulate(added, initial=roots * 0), strict=True):
-        for train, own in zip(trains, results, strict=True):
-            rows = [row_of[event.id] for event in train], [row_of[result.event.id] for result in own]
-            train_matrix, test_matrix = _weigh([roots, replies], *rows)
+        for train, own, *blocks in zip(trains, results, root_blocks, _weigh(replies, rows), strict=True):
+            train_matrix, test_matrix = _side_by_side(blocks)
             classifier = _fit(_classifier(_STRENGTH), train_matrix, [event.is_rumour for event in train])
             for result, log_odds in zip(own, classifier.decision_function(test_matrix).tolist(), strict=True):
                 result.log_odds[deadline] = log_odds
@@ -86,8 +91,9 @@ def _label_stances(part: Part, results: list[Result], count: Counter) -> None:
         return
     counts = count([f" {post.text[:MAX_READ_CHARS]} " for _, post in train + test])
     is_root = np.array([post is event.posts[0] for event, post in train + test], np.float32)
-    blocks = [counts, sparse.csr_matrix(is_root[:, None])]
-    train_matrix, test_matrix = _weigh(blocks, range(len(train)), range(len(train), len(is_root)))
+    rows = [(range(len(train)), range(len(train), len(is_root)))]
+    blocks = [next(_weigh(block, rows)) for block in (counts, sparse.csr_matrix(is_root[:, None]))]
+    train_matrix, test_matrix = _side_by_side(blocks)
     classifier = _fit(OneVsRestClassifier(_classifier(_STANCE_STRENGTH)), train_matrix, truth)
     result_of = {result.event.id: result for result in results}
     for (event, post), stance in zip(test, classifier.predict(test_matrix).tolist(), strict=True):
@@ -107,18 +113,22 @@ def _fit(
         return classifier.fit(matrix, truth)
 
 
-def _weigh(
-    blocks: list[sparse.csr_matrix], train: Sequence[int], test: Sequence[int]
-) -> list[sparse.csr_matrix]:
-    """The training and test matrices. Only the training rows decide the vocabulary and the weights."""
-    sides: list[list[sparse.csr_matrix]] = [[], []]
-    for block in blocks:
-        block.eliminate_zeros()
-        kept = block[:, np.r_[0, np.flatnonzero(block[train].getnnz(axis=0) >= 2)]]  # never none
-        weighting = TfidfTransformer(sublinear_tf=True).fit(kept[train])
-        for side, rows in zip(sides, (train, test), strict=True):
-            side.append(weighting.transform(kept[rows]))
-    return [sparse.hstack(side, format="csr") for side in sides]
+def _weigh(counts: sparse.csr_matrix, rows: Sequence[tuple[Sequence[int], Sequence[int]]]) -> Iterator[Sides]:
+    """For each part's training and test rows. Only the first decide the vocabulary and the weights."""
+    counts.eliminate_zeros()
+    if len(rows) > 1:  # drop once what every part would drop
+        counts = counts[:, np.r_[True, counts.getnnz(axis=0)[1:] >= 2]]
+    for train_rows, test_rows in rows:
+        train = counts[train_rows]
+        kept = np.r_[0, np.flatnonzero(train.getnnz(axis=0) >= 2)]  # never none
+        train, test = train[:, kept], counts[test_rows][:, kept]
+        weighting = TfidfTransformer(sublinear_tf=True).fit(train)
+        yield weighting.transform(train, copy=False), weighting.transform(test, copy=False)
+
+
+def _side_by_side(blocks: Sequence[Sides]) -> Sides:
+    train, test = (sparse.hstack(side, format="csr") for side in zip(*blocks, strict=True))
+    return train, test
 
 
 def _character_counts(texts: Sequence[str], lengths: Sequence[int]) -> sparse.csr_matrix:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rumorwatch.core.features import Floats
 from rumorwatch.replay.claims import claim_names
-from rumorwatch.replay.evaluation.figures import Figures, weighted_figures
+from rumorwatch.replay.evaluation.figures import Figures, mean_over_runs, weighted_figures
 from rumorwatch.replay.evaluation.scoring import Result
 
 _DRAWS = 1000
@@ -31,10 +31,11 @@ class Bootstrap:
         blocks: defaultdict[str, list[Floats]] = defaultdict(list)
         left = _DRAWS
         while len(draws):
-            by_run = [weighted_figures(run, draws[:, self._claims], base_rate) for run in runs]
-            for name in by_run[0]:
-                if all(name in figures for figures in by_run):
-                    blocks[name].append(np.mean([figures[name] for figures in by_run], axis=0))
+            weights = draws[:, self._claims]
+            for name, mean in mean_over_runs(
+                [weighted_figures(run, weights, base_rate) for run in runs]
+            ).items():
+                blocks[name].append(mean)
             count = min(left, max(_MAX_CELLS // len(self._claims), 1))
             draws = rng.multinomial(claims, np.full(claims, 1 / claims), count).astype(float)
             left -= count

@@ -4,7 +4,7 @@ Each figure is computed for many weightings of the events at once, a row of `wei
 ones gives the figure itself, and the bootstrap's rows give its interval. NaN is a figure without a basis.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,9 +47,14 @@ def plain_figures(results: Sequence[Result], base_rate: float | None = DEFAULT_B
 
 
 def mean_figures(runs: Sequence[Sequence[Result]], base_rate: float = DEFAULT_BASE_RATE) -> dict[str, float]:
-    by_run = [plain_figures(run, base_rate) for run in runs]
+    means = mean_over_runs([plain_figures(run, base_rate) for run in runs])
+    return {name: round(float(mean), 4) for name, mean in means.items()}
+
+
+def mean_over_runs(by_run: Sequence[Mapping[str, float | Floats]]) -> Figures:
+    """Of the figures that every run has."""
     return {
-        name: round(float(np.mean([figures[name] for figures in by_run])), 4)
+        name: np.mean(np.array([figures[name] for figures in by_run]), axis=0)
         for name in by_run[0]
         if all(name in figures for figures in by_run)
     }
@@ -112,13 +117,15 @@ def _classification(confusion: Floats, classes: Sequence[str]) -> Figures:
 
 
 def _auc(truth: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
-    order = np.argsort(scores)
-    starts = np.unique(scores[order], return_index=True)[1]
-    rumours, others = (
-        np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (truth, ~truth)
-    )
-    below = others.cumsum(axis=1) - others / 2  # a tie counts half
-    auc: Floats = (rumours * below).sum(axis=1) / (rumours.sum(axis=1) * others.sum(axis=1))
+    others = np.flatnonzero(~truth)[np.argsort(scores[~truth])]
+    running = np.zeros(
+        (len(others) + 1, len(weights))
+    )  # the weight of the lowest non-rumours, by their number
+    np.cumsum(weights.T[others], axis=0, out=running[1:])
+    below, up_to = (running[scores[others].searchsorted(scores[truth], side)] for side in ("left", "right"))
+    rumours = weights.T[truth]
+    beaten = (rumours * (below + up_to)).sum(axis=0) / 2  # a tie counts half
+    auc: Floats = beaten / (rumours.sum(axis=0) * running[-1])
     return auc
 
 
