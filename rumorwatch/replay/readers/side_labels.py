@@ -25,7 +25,7 @@ class SideLabels:
     def __init__(self, path: Path | None, dialect: Dialect) -> None:
         self._path, self._dialect = path, dialect
         self._labels: dict[str, bool] = {}
-        self._used = 0
+        self._used: set[str] = set()
         if path:
             visit_members(path, self._take)
             if not self._labels:
@@ -33,12 +33,13 @@ class SideLabels:
 
     @property
     def unused(self) -> int:
-        return len(self._labels) - self._used
+        return len(self._labels) - len(self._used)
 
     def applied_to(self, archive: Archive, events: Iterator[Event]) -> Iterator[Event]:
         for event in events:
-            if (label := self._labels.get(event.id, self._labels.get(event.posts[0].id))) is not None:
-                event.is_rumour, self._used = label, self._used + 1
+            if names := [name for name in (event.id, event.posts[0].id) if name in self._labels]:
+                event.is_rumour = self._labels[names[0]]
+                self._used.update(names)
             yield event
         if self._path and self._used:
             archive.rumour_means = archive.rumour_means or f"labelled a rumour in {self._path.name}"
@@ -57,9 +58,10 @@ class SideLabels:
         if not member.first_line.startswith((b"{", b"[")):
             yield from rows_of(member, chosen, ["label"])
             return
+        dialect = Dialect(columns=chosen)
         for number, value in member.json_values(MAX_RECORD_BYTES):
             try:
-                yield number, Dialect(columns=chosen).row_of(decode_json(_decode_keys, value))
+                yield number, dialect.row_of(decode_json(_decode_keys, value))
             except BadPost as error:
                 yield number, error
 
