@@ -14,7 +14,7 @@ from typing import IO, Self, cast
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay.readers.compression import Expansion, ZstdError
-from rumorwatch.replay.readers.member import Member, Parts
+from rumorwatch.replay.readers.member import Member, Parts, encodable
 
 _COMPRESSED = r"(\.(gz|bz2|xz|zst))"
 # Reddit's dumps have names such as RC_2021-08.zst and science_comments.zst.
@@ -67,7 +67,7 @@ class _Walk:
     def __init__(self, path: Path, visit: Callable[[Member], None]) -> None:
         self._path = path
         self._visit = visit
-        self._above = Path(os.path.realpath(path)).parts if os.path.isdir(path) else ()
+        self._above = Path(encodable(os.path.realpath(path))).parts if os.path.isdir(path) else ()
         self.reading = str(path)
         self.unopened: Counter[str] = Counter()
 
@@ -75,18 +75,19 @@ class _Walk:
         with os.scandir(folder) as listing:
             entries = [entry for entry in listing if not _is_clutter(entry.name)]
         for entry in entries:
+            below = (*parts, encodable(entry.name))
             if entry.is_dir(follow_symlinks=False):
-                self.folder(entry.path, (*parts, entry.name))
+                self.folder(entry.path, below)
             elif entry.is_file():
                 self.reading = entry.path
                 with open(entry.path, "rb") as stream:
                     expansion = Expansion(entry.path, os.fstat(stream.fileno()).st_size)
-                    self._file((*parts, entry.name), stream, expansion)
+                    self._file(below, stream, expansion)
             else:
                 self.unopened[_NOT_A_FILE] += 1
 
     def given_file(self) -> None:
-        name = self._path.name
+        name = encodable(self._path.name)
         with open(self._path, "rb") as raw:
             expansion = Expansion(self.reading, os.fstat(raw.fileno()).st_size)
             if not raw.peek():
@@ -146,5 +147,5 @@ class _Walk:
 
 def _entry_parts(name: str) -> Parts:
     """An archive entry's path, or () for clutter."""
-    parts = tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+    parts = tuple(encodable(part) for part in name.replace("\\", "/").split("/") if part not in ("", "."))
     return () if any(map(_is_clutter, parts)) else parts

@@ -58,7 +58,7 @@ class ExportReader:
         for number, value in member.json_values(MAX_PAGE_BYTES):
             self._take(member.where, number, self._items_of_json, value)
 
-    def take_table(self, member: Member, is_alone: bool) -> None:
+    def take_table(self, member: Member) -> None:
         try:
             number = 0
             for number, row in rows_of(member, self._dialect.columns, rows.NEEDED):
@@ -66,7 +66,7 @@ class ExportReader:
             if not number:
                 raise NoHeader(f"{member.where} has a header and no row; export it again")
         except NoHeader as error:
-            if is_alone:
+            if member.is_alone:
                 raise
             self.losses.describe("table that holds no posts", member.where, 0, error)
 

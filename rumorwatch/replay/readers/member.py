@@ -20,6 +20,11 @@ def above(parts: Parts, up: int) -> str:
     return parts[-1 - up] if up < len(parts) else ""
 
 
+def encodable(name: str) -> str:
+    """Python reads a file name that is not UTF-8 with lone surrogates, which no output can hold."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 class Member:
     """Readable only while it is being visited: archives are streamed."""
 

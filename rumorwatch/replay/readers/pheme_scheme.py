@@ -40,7 +40,7 @@ class PhemeSchemeReader:
         self._threads = Threads(self.losses, {"source-tweets"}, {"reactions"}, labelled=False)
         self._follows: defaultdict[Parts, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         self._annotations: defaultdict[str, dict[str, _Annotation]] = defaultdict(dict)
-        self._retweets: dict[Parts, list[str | None]] = {}  # their authors
+        self._retweets: dict[Parts, list[str]] = {}  # their authors
 
     def take(self, member: Member) -> None:
         if member.name == "who-follows-whom.dat":
@@ -48,10 +48,11 @@ class PhemeSchemeReader:
                 if pair := self.losses.parse(_parse_follow, line, member.where, number):
                     self._follows[member.parts[:-1]][pair[0]].add(pair[1])
         elif member.name == "retweets.json":
-            self._retweets[member.parts[:-1]] = [
+            authors = (
                 self.losses.parse(parse_retweeter, line, member.where, number)
                 for number, line in member.lines()
-            ]
+            )
+            self._retweets[member.parts[:-1]] = [author for author in authors if author is not None]
         elif member.name.endswith("-scheme-annotations.json"):
             for number, line in member.lines():
                 if line.startswith(b"#"):

@@ -15,7 +15,7 @@ from rumorwatch.replay.readers.ced import CedReader
 from rumorwatch.replay.readers.containers import visit_members
 from rumorwatch.replay.readers.exports import ExportReader
 from rumorwatch.replay.readers.losses import Losses
-from rumorwatch.replay.readers.member import Member
+from rumorwatch.replay.readers.member import Member, encodable
 from rumorwatch.replay.readers.pheme import PhemeReader
 from rumorwatch.replay.readers.pheme_scheme import PhemeSchemeReader
 from rumorwatch.replay.readers.rumoureval import RumourEvalReader
@@ -68,7 +68,7 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
     def offer(member: Member) -> None:
         if member.is_alone:
             is_json = member.is_jsonl or member.first_line.startswith((b"{", b"["))
-            return exports.take_json(member) if is_json else exports.take_table(member, is_alone=True)
+            return exports.take_json(member) if is_json else exports.take_table(member)
         for reader in readers:
             reader.take(member)
         if twitter.wants(member) or _JSON_NAME.search(member.name):
@@ -76,7 +76,7 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
         elif member.is_jsonl:
             exports.take_json(member)
         elif _TABLE_NAME.search(member.name):
-            exports.take_table(member, is_alone=False)
+            exports.take_table(member)
 
     with _rare_collections():
         unopened = visit_members(path, offer)
@@ -90,7 +90,7 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
             )
             readers.remove(twitter)
 
-    names = [archive.name for _, archive in found] + [path.absolute().name] * exports.has_posts
+    names = [archive.name for _, archive in found] + [encodable(path.absolute().name)] * exports.has_posts
     if not names:
         raise _nothing_found(path, [*readers, exports])
     if len(names) > 1:

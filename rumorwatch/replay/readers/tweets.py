@@ -25,6 +25,7 @@ def parse_crawled_tweet(data: bytes) -> tuple[Post, Crawled]:
     return post_of(tweet), Crawled(*(n if isinstance(n, int) and 0 < n < 2**53 else 0 for n in counts))
 
 
-def parse_retweeter(data: bytes) -> str | None:
+def parse_retweeter(data: bytes) -> str:
+    """The author's id, or "" if the retweet names none."""
     user = _decode_retweet(data).user
-    return user.exact_id if user else None
+    return (user.exact_id if user else None) or ""

@@ -23,6 +23,7 @@ class TwitterReader:
 
     def __init__(self, may_have_list: Callable[[], bool]) -> None:
         self.losses = Losses()
+        self.has_list = False  # even an empty or garbled one
         self._may_have_list = may_have_list
         self._listed: dict[str, Listed] = {}
         self._tweets: dict[str, Post] = {}
@@ -30,12 +31,9 @@ class TwitterReader:
     def wants(self, member: Member) -> bool:
         return holds_tweets(member) and self._may_have_list()
 
-    @property
-    def has_list(self) -> bool:
-        return bool(self._listed)
-
     def take(self, member: Member) -> None:
         if member.name == "Twitter.txt":
+            self.has_list = True
             self._listed |= read_id_list(member, self.losses)
         elif self.wants(member):
             for number, line in member.lines():
