@@ -18,6 +18,8 @@ ENV PATH=/opt/rumorwatch/bin:$PATH \
 # By number, so that an orchestrator can tell that it is not root.
 USER 10001
 WORKDIR /home/rumorwatch
+# Fills numba's cache, which spares each new container the compiling.
+RUN rumorwatch demo >/dev/null
 EXPOSE 9464
 ENTRYPOINT ["rumorwatch"]
 CMD ["run"]

@@ -62,7 +62,7 @@ class Bench:
         events = [f"{name}{n}" for n in range(12)]
         produce(self.kafka, self.topic, [post("p0", event=event) for event in events])
         started, asked = time.monotonic(), dict.fromkeys(events, ())
-        wait_until(lambda: sum(bool(each.state) for each in self.store.read(asked)) >= 8, "they are scored")
+        wait_until(lambda: sum(map(bool, self.store.read(asked))) >= 8, "they are scored")
         return time.monotonic() - started
 
 
@@ -95,17 +95,17 @@ def main() -> None:
             print(f"{'events left 25 s later':42} {left:7}")
 
         with live_worker(Path(scratch, "live"), *options, "--namespace=live") as worker:
-            bench, costs, live = Bench(kafka.address, redis.url, "live", worker), [], 0
-            for events in (total // 50, total // 5):
-                bench.cpu_us(
-                    [post("p0", text=words(), event=f"e{n}", language="en") for n in range(live, events)]
-                )
-                answers = [
-                    replies(f"e{rng.randrange(events)}", range(n, n + 1))[0]
-                    for n in range(events, events + total // 20)
-                ]
-                costs, live = [*costs, bench.cpu_us(answers)], events
-            compare(f"CPU a reply among {live // 10:,} and {live:,} events", costs, "us")
+            bench, cost_at, live = Bench(kafka.address, redis.url, "live", worker), {}, 0
+            for events in (total // 50, total // 10, total // 5, total):
+                for start in range(live, events, total // PARTS):
+                    new = range(start, min(start + total // PARTS, events))
+                    bench.cpu_us([post("p0", text=words(), event=f"e{n}", language="en") for n in new])
+                numbers = range(events, events + total // 20)
+                answers = [replies(f"e{rng.randrange(events)}", range(n, n + 1))[0] for n in numbers]
+                cost_at[events], live = bench.cpu_us(answers), events
+            for few in (total // 50, total // 10):
+                costs = [cost_at[few], cost_at[10 * few]]
+                compare(f"CPU a reply among {few:,} and {10 * few:,} events", costs, "us")
             bench.store.link.client.flushall()
 
         with live_worker(Path(scratch, "viral"), *options) as worker:

@@ -10,12 +10,12 @@ import numpy as np
 
 from bench.results import SEEDS
 from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.model import Model
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import score_events
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.splits import split_events
 from rumorwatch.replay.training.corpus import build_corpus
+from rumorwatch.replay.training.networks import model_of
 from rumorwatch.replay.training.paper.detector import train_published_aim
 from rumorwatch.replay.training.paper.profile import PaperProfile
 from rumorwatch.replay.training.prefixes import cut_threads
@@ -49,7 +49,7 @@ def reproduce_aim(path: Path) -> dict[str, Any]:
         aims = [train_published_aim(seed=seed, **settings) for seed in range(SEEDS)]
         card = msgspec.structs.replace(profile.card, architecture=settings["shape"])
         runs = [
-            score_events(test, Catalogue([Model(card, profile.encoder, aim, None)]), _DEADLINES_S)
+            score_events(test, Catalogue([model_of(card, profile.encoder, aim, None)]), _DEADLINES_S)
             for aim in aims
         ]
         found["variants"][name] = mean_figures(runs)

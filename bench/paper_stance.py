@@ -11,10 +11,8 @@ from torch import Tensor, nn
 
 from bench.results import SEEDS
 from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.model import Model
 from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance import StanceInputs, StanceNet
-from rumorwatch.core.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS, make_stance_net
+from rumorwatch.core.stance import StanceInputs
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import Result, score_events
@@ -23,6 +21,7 @@ from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.detector import untrained_detector
 from rumorwatch.replay.training.examples import Example
 from rumorwatch.replay.training.labeller import UNLABELLED, Batch, Schedule, fit_labeller, stance_batches
+from rumorwatch.replay.training.networks import StanceNet, model_of
 from rumorwatch.replay.training.paper.hindsight import with_hindsight
 from rumorwatch.replay.training.paper.profile import STANCE_SCHEDULE, PaperProfile
 from rumorwatch.replay.training.recipe import Recipe
@@ -31,11 +30,6 @@ _STORIES = ("sydneysiege", "charliehebdo", "ferguson", "ottawashooting")
 _WIDE = 5
 
 View = Callable[[Batch], Batch]
-
-
-class _WithoutCnn(StanceNet):
-    def _convolve(self, context: Tensor) -> Tensor:
-        return context
 
 
 def _changed(change: Callable[[StanceInputs], dict[str, Tensor]]) -> View:
@@ -57,7 +51,7 @@ def _wide_only_for(batch: Batch, is_wide: Tensor) -> Batch:
 def _label(net: StanceNet, batches: Sequence[Batch]) -> list[Result]:
     results = []
     for batch in batches:
-        labels = iter(net(batch.inputs)[0].argmax(dim=1).tolist())
+        labels = iter(net(batch.inputs).argmax(dim=1).tolist())
         for event, _, vectors in batch.threads:
             stances = {post.id: STANCES[next(labels)] for post in event.posts[: len(vectors)]}
             results.append(Result(replace(event, is_rumour=None), stances=stances))
@@ -76,10 +70,7 @@ def _trial(
     shape, runs = profile.shape, []
     for seed in range(SEEDS):
         torch.manual_seed(seed)
-        dim, extras = profile.encoder.dim - shape.stance_from, len(LIVE_EXTRAS + HINDSIGHT_EXTRAS)
-        net = make_stance_net(profile.encoder.dim, shape)
-        if not cnn:
-            net = _WithoutCnn(dim, shape.stance_hidden, dim, extras, shortcut=False)
+        net = StanceNet(profile.encoder.dim, shape, cnn)
         fit_labeller(net, list(map(view, stance_batches(train, shape, seed))), schedule)
         runs.append(_label(net, list(map(test_view or view, stance_batches(test, shape, seed)))))
     return mean_figures(runs)
@@ -154,7 +145,7 @@ def reproduce_stance(data: Path) -> dict[str, Any]:
         [_label(net, published) for net in shipped if net]
     )
     aim, events = untrained_detector(profile.encoder.dim, profile.shape), [each.event for each in test]
-    models = [Model(profile.card, profile.encoder, aim, net) for net in shipped]
+    models = [model_of(profile.card, profile.encoder, aim, net) for net in shipped]
     variants["--profile paper, live"] = mean_figures([score_events(events, Catalogue([m])) for m in models])
     for story in _STORIES:
         others = [each for each in train if each.event.story in set(_STORIES) - {story}]

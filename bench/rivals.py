@@ -70,10 +70,11 @@ def quix_models(broker: str, topic: str, meter: Meter) -> None:
 
     class QuixStore(MemoryStore):
         def read(self, post_ids_by_event):
+            if not post_ids_by_event:
+                return []
             [post_ids], packed = post_ids_by_event.values(), self.state.get_bytes("state")
-            return [
-                Stored(int(bool(packed)), packed, [self.state.get_bytes(f"post:{each}") for each in post_ids])
-            ]
+            posts = {each: found for each in post_ids if (found := self.state.get_bytes(f"post:{each}"))}
+            return [packed and Stored(1, packed, posts)]
 
     catalogue, store = open_catalogue("auto"), QuixStore()
 

@@ -1,3 +1,3 @@
 """A streaming worker that spots rumours on microblogs within minutes."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

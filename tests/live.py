@@ -113,7 +113,7 @@ class _Measured:
 
 
 class ThreadWorker(_Measured):
-    """The real worker in a thread of this process, which spares the seconds that torch takes to load."""
+    """The real worker in a thread of this process, which spares its start-up."""
 
     def __init__(self, *args, prepare=lambda worker: None):
         self._stack = ExitStack()

@@ -9,17 +9,15 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from rumorwatch.core.aim import make_aim
 from rumorwatch.core.card import Architecture, Card
 from rumorwatch.core.catalogue import Catalogue
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
-from rumorwatch.core.features import Run, build_frame
-from rumorwatch.core.model import Model
+from rumorwatch.core.features import Run, build_frame, posts_of
 from rumorwatch.core.ngrams import hash_ngrams
 from rumorwatch.core.posts import Deletion, Post
-from rumorwatch.core.stance_inputs import make_stance_net
-from rumorwatch.core.state import Root, Tally
+from rumorwatch.core.state import Root
 from rumorwatch.replay.session import Session
+from rumorwatch.replay.training.networks import Aim, StanceNet, model_of
 
 START = 1_772_359_200.0
 WORDS = (  # noqa: SIM905
@@ -85,11 +83,11 @@ def tiny_model(seed=0, languages=("en",), with_stance=True, units=0):
     torch.manual_seed(seed)
     buckets = np.unique(hash_ngrams(WORDS).buckets)
     vocabulary = Vocabulary(buckets, 1 + torch.rand(len(buckets) + 1).numpy())
-    encoder = NgramEncoder(vocabulary, 3 * torch.randn(len(buckets) + 1, 6))
+    encoder = NgramEncoder(vocabulary, 3 * torch.randn(len(buckets) + 1, 6).numpy())
     shape = Architecture(
         encoder=encoder.kind, aim_hidden=5, aim_hours=6, aim_units=units, stance_hidden=4, stance_filters=3
     )
-    aim, stance = make_aim(encoder.dim, shape), make_stance_net(encoder.dim, shape)
+    aim, stance = Aim(encoder.dim, shape), StanceNet(encoder.dim, shape)
     for parameter in (*aim.parameters(), *stance.parameters()):
         torch.nn.init.normal_(parameter, std=0.6)
     stance.output.weight.data[:, :4] *= 10  # so that labels depend on the LSTM, not just the post
@@ -105,12 +103,20 @@ def tiny_model(seed=0, languages=("en",), with_stance=True, units=0):
         seed=seed,
         validation={},
     )
-    return Model(card, encoder, aim, stance if with_stance else None)
+    return model_of(card, encoder, aim, stance if with_stance else None)
+
+
+def trainable(network, weights, model):
+    """A served network, back in torch."""
+    module = network(model.encoder.dim, model.card.architecture)
+    module.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
+    return module.eval()
 
 
 def frame_of(model, posts):
     root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
-    return build_frame([Run(root, Tally("", 0), posts)], model.encoder.encode([each.text for each in posts]))
+    runs = [Run(root, model.new_tally(), posts)]
+    return build_frame(runs, posts_of(runs), model.encoder.encode([each.text for each in posts]))
 
 
 @dataclass
@@ -127,15 +133,8 @@ class Played:
     def feed(self, posts, batch=1000):
         for outcome in self.session.feed(posts, batch):
             self.alerts += outcome.alerts
-            self.labels += [
-                (event, label.id, label.stance) for event, own in outcome.labels.items() for label in own
-            ]
-            self.reply_labels += [
-                (event, label.id, label.stance)
-                for event, own in outcome.labels.items()
-                for label in own
-                if not label.is_root
-            ]
+            self.labels += [row for labels in outcome.labels for row in labels.rows()]
+            self.reply_labels += [row for labels in outcome.reply_labels for row in labels.rows()]
             self.refused += [entry for entry, _ in outcome.refused]
             self.applied += outcome.applied
             self.duplicates += outcome.duplicates

@@ -68,7 +68,12 @@ def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, re
         "redis_address": redis_url.split("/")[2],
     }
     words = command.format(**names).split()
-    if words[:1] in (["replay"], ["train"], ["evaluate"], ["calibrate"]):  # spares loading torch each time
+    if words[:1] in (
+        ["replay"],
+        ["train"],
+        ["evaluate"],
+        ["calibrate"],
+    ):  # spares loading the models each time
         monkeypatch.chdir(tmp_path)
         with pytest.raises(SystemExit) as ended:
             sys.exit(main(words))

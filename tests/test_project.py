@@ -22,9 +22,18 @@ ROOT = Path(__file__).parents[1]
     [
         (
             "core",
-            ("rumorwatch.worker", "rumorwatch.replay", "rumorwatch.cli", "kafka", "redis", "socket", "time"),
+            (
+                "rumorwatch.worker",
+                "rumorwatch.replay",
+                "rumorwatch.cli",
+                "kafka",
+                "redis",
+                "socket",
+                "time",
+                "torch",
+            ),
         ),
-        ("worker", ("rumorwatch.replay", "rumorwatch.cli", "sklearn", "tests", "bench")),
+        ("worker", ("rumorwatch.replay", "rumorwatch.cli", "sklearn", "torch", "tests", "bench")),
         ("replay", ("rumorwatch.cli", "tests", "bench")),
     ],
 )
@@ -46,7 +55,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     assert (site / "rumorwatch/worker/lua/write.lua").is_file()
     assert (site / "rumorwatch/replay/report/report.js").is_file()
-    code = "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
+    code = "import sys; sys.modules['torch'] = None  # only training may need it\n"
+    code += "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
     environment = os.environ | {"PYTHONPATH": str(site)}
     shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert shown.startswith(str(site))

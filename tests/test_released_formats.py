@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,11 @@ from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.engine import apply_batch
 from rumorwatch.core.erasure import Ledger
 from rumorwatch.core.posts import Deletion, Loose, decode_post
-from rumorwatch.core.state import unpack_post
+from rumorwatch.core.state import unpack_state
+from rumorwatch.core.stored_posts import unpack_post
 from rumorwatch.worker.lookup import look_up
 from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis_store import RedisStore
 from tests.live import open_store
 from tests.made_up import play, post
 
@@ -71,7 +74,7 @@ def test_state_format_1(redis_url, namespace):
     outcome = apply_batch(POSTS, store, open_catalogue(str(FORMATS / "model-1"), threshold=0))
     store.write(outcome.changes, notes=outcome.notes)
     assert (outcome.applied, outcome.duplicates) == (2, len(POSTS) - 2)
-    assert [label.stance for label in outcome.labels["e"]] == EXPECTED["stances"][-2:]
+    assert [stance for labels in outcome.labels for stance in labels.stances] == EXPECTED["stances"][-2:]
     assert "raised" not in [alert.type for alert in outcome.alerts]
     report = look_up(store, "e")
     assert (report.status, report.explanation.log_odds) == (
@@ -91,9 +94,31 @@ def test_a_post_stored_in_format_1_can_be_deleted(redis_url, namespace):
     assert [alert.type for alert in outcome.alerts] == ["updated"]
 
 
-def test_state_format_2(redis_url, namespace):
+@pytest.mark.parametrize("dump", ["state-2.json.gz", "state-3.json.gz"])
+def test_a_stored_tally_opens_whole_and_goes_on_without_its_posts(dump, redis_url, namespace, monkeypatch):
+    def described(tally):
+        sums = tally.sums
+        numbers = [*sums[:-2], *sums.stance_counts, *sums.influences, *chain(*tally.timeline())]
+        return numbers, (tally.strongest, tally.authors, tally.recent, tally.root_memory)
+
+    def assert_like_fresh(tally, posts):
+        (numbers, rest), fresh = described(tally), described(play(posts, model).tally())
+        assert (numbers, rest) == (pytest.approx(fresh[0], abs=1e-4), fresh[1])
+
+    store, catalogue = restored(dump, redis_url, namespace), open_catalogue(str(FORMATS / "model-1"), 0)
+    model = catalogue.detectors[0].model
+    [stored] = store.read({"e": ()})
+    assert_like_fresh(unpack_state(stored.state).tally, POSTS[:-2])
+    monkeypatch.delattr(RedisStore, "read_all_posts")
+    outcome = apply_batch(POSTS[-2:], store, catalogue)
+    assert_like_fresh(outcome.states["e"].tally, POSTS)
+    assert [stance for labels in outcome.labels for stance in labels.stances] == EXPECTED["stances"][-2:]
+
+
+@pytest.mark.parametrize("dump", ["state-2.json.gz", "state-3.json.gz"])
+def test_claims_threads_and_erasures_open(dump, redis_url, namespace):
     """The dump also has a confirmed event, a deleted reply, a reply placed by its parent, and an erasure."""
-    store = restored("state-2.json.gz", redis_url, namespace)
+    store = restored(dump, redis_url, namespace)
     erased = Ledger(each.decode() for each in store.link.client.smembers(store.link.prefix + "erasures"))
     dam = "The dam above Velden has burst and the whole valley is being evacuated tonight"
     new = [

@@ -1,18 +1,19 @@
 """AIM (Liu, Yu, Wu and Wang): attention over an event's posts, then logistic regression.
 
-    log-odds = bias + root_term + sum(exp(attention) * value) / sum(exp(attention))
+    log-odds = bias + root_term + sum(weight * value) / sum(weight), where weight = exp(attention)
 
-A post's attention and value depend only on itself, the root and its age, so two running sums give the
-exact score after every post. The root term is an addition to the published model.
+A post's weight and value depend only on itself, the root and its age, so two running sums give the exact
+score after every post. The root term is an addition to the published model.
+
+In the bounded form, which has "units", no single reply can decide an event. A reply weighs at most 1. The
+root weighs more and has no value, as it speaks through its own term. So the replies' verdict counts for more
+as they add up.
 """
 
-import math
+from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.features import EXTRA_FEATURES, IS_ROOT
+from rumorwatch.core.backend import Array, Backend, Weights, linear
+from rumorwatch.core.features import IS_ROOT
 
 # exp() of this is far inside float64, so the running sums need no rescaling.
 _ATTENTION_LIMIT = 60.0
@@ -20,73 +21,41 @@ _ATTENTION_LIMIT = 60.0
 _ROOT_WEIGHT, _VALUE_LIMIT = 10.0, 16.0
 _VALUE_GAIN = 5.0  # lets small weights reach the values that outweigh the root
 
-Terms = tuple[Tensor, Tensor, Tensor]
+# The layers that read a post's vector or the root's.
+INPUT_LAYERS = ("post_hidden", "post_output", "post_units", "root_hidden", "root_output", "root_units")
 
 
-class Aim(nn.Module):
-    def __init__(self, dim: int, hidden: int, hours: int) -> None:
-        super().__init__()
-        # The paper's W_h, as the halves that meet the root and the post.
-        self.root_hidden = nn.Linear(dim, hidden)
-        self.post_hidden = nn.Linear(dim, hidden, bias=False)
-        self.content_attention = nn.Linear(hidden, 1, bias=False)
-        self.dynamic_attention = nn.Parameter(torch.zeros(hours + 1))
-        self.post_output = nn.Linear(dim, 1)
-        self.root_output = nn.Linear(dim, 1)
-        self.bias = nn.Parameter(torch.zeros(()))
-
-    def forward(self, posts: Tensor, roots: Tensor, root_of: Tensor, age_h: Tensor) -> Terms:
-        """Each post's attention (before the softmax) and value, and each root's term."""
-        hidden = torch.tanh(self.post_hidden(posts) + self.root_hidden(roots).index_select(0, root_of))
-        attention = self.content_attention(hidden)[:, 0] + self._attention_at(age_h)
-        return self._terms(posts, roots, hidden, attention.clamp(-_ATTENTION_LIMIT, _ATTENTION_LIMIT))
-
-    def input_layers(self) -> tuple[list[nn.Linear], list[nn.Linear]]:
-        """The layers that read a post's vector, and those that read the root's."""
-        return [self.post_hidden, self.post_output], [self.root_hidden, self.root_output]
-
-    def _terms(self, posts: Tensor, roots: Tensor, hidden: Tensor, attention: Tensor) -> Terms:
-        return attention, self.post_output(posts)[:, 0], self.root_output(roots)[:, 0]
-
-    def _attention_at(self, age_h: Tensor) -> Tensor:
-        last = len(self.dynamic_attention) - 1
-        age_h = age_h.clamp(0, last)
-        lower = age_h.long().clamp(max=last - 1)
-        return torch.lerp(self.dynamic_attention[lower], self.dynamic_attention[lower + 1], age_h - lower)
+class Terms(NamedTuple):
+    weights: Array  # of each post
+    values: Array
+    root_terms: Array  # of each root
 
 
-class BoundedAim(Aim):
-    """AIM in which no single reply can decide an event, and whose values and root term are not linear.
+def aim_terms(on: Backend, net: Weights, posts: Array, roots: Array, root_of: Array, age_h: Array) -> Terms:
+    # The paper's W_h, as the halves that meet the post and the root.
+    hidden = on.tanh(linear(net, "post_hidden", posts) + on.rows(linear(net, "root_hidden", roots), root_of))
+    attention = linear(net, "content_attention", hidden)[:, 0] + _attention_at(on, net, age_h)
+    attention = attention.clip(-_ATTENTION_LIMIT, _ATTENTION_LIMIT)
+    values, root_terms = linear(net, "post_output", posts)[:, 0], linear(net, "root_output", roots)[:, 0]
+    if "post_units.weight" not in net:
+        return Terms(on.xp.exp(attention), values, root_terms)
 
-    A reply weighs at most 1. The root weighs more and has no value, as it speaks through its own term.
-    So the replies' verdict counts for more as they add up.
-    """
-
-    def __init__(self, dim: int, hidden: int, hours: int, units: int) -> None:
-        super().__init__(dim, hidden, hours)
-        self.post_units, self.root_units = nn.Linear(dim, units), nn.Linear(dim, units)
-        self.post_units_output = nn.Linear(units, 1, bias=False)
-        self.root_units_output = nn.Linear(units, 1, bias=False)
-        self.hidden_output = nn.Linear(hidden, 1, bias=False)
-
-    def input_layers(self) -> tuple[list[nn.Linear], list[nn.Linear]]:
-        of_post, of_root = super().input_layers()
-        return [*of_post, self.post_units], [*of_root, self.root_units]
-
-    def _terms(self, posts: Tensor, roots: Tensor, hidden: Tensor, attention: Tensor) -> Terms:
-        _, values, root_terms = super()._terms(posts, roots, hidden, attention)
-        values = (
-            values
-            + (self.post_units_output(self.post_units(posts).relu()) + self.hidden_output(hidden))[:, 0]
-        )
-        is_root = posts[:, IS_ROOT] > 0
-        return (
-            nn.functional.logsigmoid(attention).masked_fill(is_root, math.log(_ROOT_WEIGHT)),
-            (_VALUE_LIMIT * torch.tanh(values * (_VALUE_GAIN / _VALUE_LIMIT))).masked_fill(is_root, 0),
-            root_terms + self.root_units_output(self.root_units(roots).relu())[:, 0],
-        )
+    values = values + (_units(net, "post", posts) + linear(net, "hidden_output", hidden)[:, 0])
+    is_root = posts[:, IS_ROOT] > 0
+    return Terms(
+        on.xp.where(is_root, _ROOT_WEIGHT, on.sigmoid(attention)),
+        on.xp.where(is_root, 0.0, _VALUE_LIMIT * on.tanh(values * (_VALUE_GAIN / _VALUE_LIMIT))),
+        root_terms + _units(net, "root", roots),
+    )
 
 
-def make_aim(text_dim: int, shape: Architecture) -> Aim:
-    sizes = text_dim + len(EXTRA_FEATURES), shape.aim_hidden, shape.aim_hours
-    return BoundedAim(*sizes, shape.aim_units) if shape.aim_units else Aim(*sizes)
+def _units(net: Weights, side: str, vectors: Array) -> Array:
+    return linear(net, f"{side}_units_output", linear(net, f"{side}_units", vectors).clip(min=0))[:, 0]
+
+
+def _attention_at(on: Backend, net: Weights, age_h: Array) -> Array:
+    by_hour = net["dynamic_attention"]
+    age_h = age_h.clip(0, len(by_hour) - 1)
+    hour = on.as_index(age_h.clip(max=len(by_hour) - 2))
+    before, after = on.rows(by_hour, hour), on.rows(by_hour, hour + 1)
+    return before + (after - before) * (age_h - hour)

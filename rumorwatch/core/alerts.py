@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from rumorwatch.core.policy import AlertType, to_confidence
 from rumorwatch.core.posts import STANCES, Stance, rfc3339
-from rumorwatch.core.state import Root, Tally, unpack_post
+from rumorwatch.core.state import AlertStatus, Root
+from rumorwatch.core.stored_posts import unpack_post
+from rumorwatch.core.tally import Tally, log_odds_of
 
 SCHEMA = 1
 QUOTED_CHARS = 2000  # of one post; keeps an alert well under Kafka's default record limit
@@ -79,13 +82,29 @@ def alert_id_of(event_id: str) -> str:
     return hashlib.blake2b(event_id.encode(), digest_size=12).hexdigest()
 
 
+def alert_of(
+    why: Explanation, kind: AlertType, status: AlertStatus, threshold: float, growth: int, confirmed: bool
+) -> Alert:
+    """It has yet to be given its claim."""
+    return Alert(
+        **asdict(why),
+        alert_id=alert_id_of(why.event_id),
+        revision=status.revision,
+        type=kind,
+        threshold=threshold,
+        at=rfc3339(status.at),
+        growth=growth,
+        reason="confirmed" if confirmed else "score",
+    )
+
+
 def rounded_confidence(log_odds: float) -> float:
     return round(to_confidence(log_odds), _DIGITS)
 
 
 def quoted_ids(root: Root, tally: Tally) -> list[str]:
     """The posts that `explain` needs."""
-    return [root.id, *(influence.post_id for influence in tally.influences)]
+    return [root.id, *tally.strongest]
 
 
 def unexplained(event_id: str, root: Root, posts: int) -> Explanation:
@@ -107,6 +126,8 @@ def unexplained(event_id: str, root: Root, posts: int) -> Explanation:
 
 
 def explain(event_id: str, root: Root, tally: Tally, packed_posts: Mapping[str, bytes]) -> Explanation:
+    sums, influences = tally.sums, tally.influences
+
     def quote(post_id: str, weight: float, share: float) -> QuotedPost:
         post, stance = unpack_post(event_id, post_id, packed_posts[post_id])
         return QuotedPost(
@@ -116,28 +137,28 @@ def explain(event_id: str, root: Root, tally: Tally, packed_posts: Mapping[str, 
             post.author_id,
             stance,
             round(share, _DIGITS),
-            round(weight / tally.weight, _DIGITS),
+            round(weight / sums.weight, _DIGITS),
         )
 
-    quoted_root = quote(root.id, tally.root_weight, tally.root_term + tally.root_push / tally.weight)
-    replies = [quote(post.post_id, post.weight, post.push / tally.weight) for post in tally.influences]
-    quoted_push = tally.root_push + sum(post.push for post in tally.influences)
+    quoted_root = quote(root.id, sums.root_weight, sums.root_term + sums.root_push / sums.weight)
+    replies = [quote(post.post_id, post.weight, post.push / sums.weight) for post in influences]
+    quoted_push = sums.root_push + sum(post.push for post in influences)
     timeline = [
         TimelinePoint(hour, posts, rounded_confidence(odds)) for hour, posts, odds in tally.timeline()
     ]
     return Explanation(
         event_id=event_id,
-        confidence=rounded_confidence(tally.log_odds),
+        confidence=rounded_confidence(log_odds_of(sums)),
         model=tally.model,
         language=root.language,
         posts=timeline[-1].posts,
         root=quoted_root,
         evidence=sorted([quoted_root, *replies], key=lambda post: -abs(post.share)),
-        log_odds=round(tally.log_odds, _DIGITS),
-        bias=round(tally.bias, _DIGITS),
-        other_share=round((tally.push - quoted_push) / tally.weight, _DIGITS) + 0.0,
+        log_odds=round(log_odds_of(sums), _DIGITS),
+        bias=round(sums.bias, _DIGITS),
+        other_share=round((sums.push - quoted_push) / sums.weight, _DIGITS) + 0.0,
         stance_counts=dict(zip(STANCES, tally.stance_counts, strict=False)),
         timeline=timeline,
-        reach=tally.reach,
+        reach=sums.reach,
         authors=tally.distinct_authors,
     )

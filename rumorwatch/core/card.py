@@ -18,7 +18,7 @@ class Architecture(msgspec.Struct, kw_only=True):
     encoder: str
     aim_hidden: _Size = 24
     aim_hours: _Size = 48  # older posts get the dynamic attention of this hour
-    aim_units: Annotated[int, Meta(ge=0, le=4096)] = 0  # of `BoundedAim`; 0 for the linear model
+    aim_units: Annotated[int, Meta(ge=0, le=4096)] = 0  # of the bounded AIM; 0 for the linear model
     stance_hidden: _Size = 12
     stance_filters: _Size = 8
     stance_from: Annotated[int, Meta(ge=0)] = 0  # the first column of a text's vector that it reads

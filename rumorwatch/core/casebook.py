@@ -1,9 +1,11 @@
 """Groups alerted events into claims, and makes verdicts stick to them and to later copies."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rumorwatch.core.alerts import Alert, Original, alert_id_of
@@ -11,8 +13,9 @@ from rumorwatch.core.claim_index import ClaimIndex
 from rumorwatch.core.claims import CASE, CLAIM, Case, Claim, Imprint, pack, ruling, unpack_case, unpack_claim
 from rumorwatch.core.likeness import Relation, compare, imprint_of, signatures_of
 from rumorwatch.core.notes import Notes
-from rumorwatch.core.state import REMOVED, unpack_post, unpack_state
+from rumorwatch.core.state import unpack_state
 from rumorwatch.core.store import EventReader, Life
+from rumorwatch.core.stored_posts import REMOVED, unpack_post
 from rumorwatch.core.verdicts import Decision, Verdict
 
 LISTED_EVENTS = 20
@@ -20,11 +23,18 @@ _MOST_IMPRINTS = 8
 _NOTHING_NEW = 0.8  # a root this like one of its claim's adds no imprint
 
 
-class _Root(NamedTuple):
+@dataclass
+class _Root:
     text: str
     signature: NDArray[np.uint16] | None  # None: too short to make a claim
     judged_keys: list[str] | None = None  # if they were worked out in bulk
     open_keys: list[str] | None = None
+    _imprint: Imprint | None = None
+
+    def imprint_for(self, event_id: str) -> Imprint:
+        assert self.signature is not None
+        self._imprint = self._imprint or imprint_of("", self.text, self.signature)
+        return replace(self._imprint, event_id=event_id)
 
 
 class _Match(NamedTuple):
@@ -47,7 +57,7 @@ class Casebook:
 
     def take_verdict(self, verdict: Verdict) -> None:
         """Of two verdicts on one thing the later stands, whichever arrives first."""
-        self._index.add_judged("", [])
+        self._index.open_sieve()
         if verdict.claim_id:
             self._judge_claim(verdict.claim_id, verdict.verdict, verdict.at)
         elif verdict.event_id and verdict.at >= (case := self._case(verdict.event_id)).verdict_at:
@@ -64,15 +74,16 @@ class Casebook:
 
     def prepare(self, event_ids: Iterable[str], new_roots: Sequence[str]) -> None:
         """Read in bulk what `ruling_on` and `meet_root` will need."""
-        keys = [CASE + event_id for event_id in event_ids]
+        case_keys = [CASE + event_id for event_id in event_ids]
+        keys = case_keys.copy()
         if new_roots:
-            signatures, usable = signatures_of(new_roots)
-            for text, signature, is_usable, own in zip(
-                new_roots, signatures, usable, self._index.judged_keys(signatures), strict=True
-            ):
-                self._roots[text] = _Root(text, signature if is_usable else None, own)
+            roots, signatures = self._sign(new_roots)
+            for root, own in zip(roots, self._index.judged_keys(signatures), strict=True):
+                root.judged_keys = own
                 keys += own
         self._notes.fetch(keys)
+        cases = map(unpack_case, filter(None, self._notes.get_all(case_keys)))
+        self._notes.fetch(CLAIM + case.claim_id for case in cases if case.claim_id)
 
     def ruling_on(self, event_id: str) -> Decision | None:
         if not self._notes.get(CASE + event_id):
@@ -125,13 +136,12 @@ class Casebook:
         self._notes.fetch(CASE + alert.event_id for alert in alerts)
         cases = [self._case(alert.event_id) for alert in alerts]
         claim_ids = [case.claim_id or alert.alert_id for alert, case in zip(alerts, cases, strict=True)]
-        if unfiled := [
-            alert.root.text for alert, case in zip(alerts, cases, strict=True) if not case.claim_id
-        ]:
-            signatures, usable = signatures_of(unfiled)
+        unfiled = [alert.root.text for alert, case in zip(alerts, cases, strict=True) if not case.claim_id]
+        if unfiled:
+            roots, signatures = self._sign(unfiled)
             keys = self._index.open_keys(signatures)
-            for text, signature, is_usable, own in zip(unfiled, signatures, usable, keys, strict=True):
-                self._roots[text] = _Root(text, signature if is_usable else None, open_keys=own)
+            for root, own in zip(roots, keys, strict=True):
+                root.open_keys = own
             claim_ids += self._index.claim_ids([key for own in keys for key in own])
         self._notes.fetch(CLAIM + claim_id for claim_id in claim_ids)
 
@@ -156,7 +166,7 @@ class Casebook:
             case.claim_id = match.claim_id if match else own_id
             claim = self._claim(case.claim_id)
             if not match or (match.similarity < _NOTHING_NEW and len(claim.imprints) < _MOST_IMPRINTS):
-                claim.imprints.append(imprint_of(event_id, root.text, root.signature))
+                claim.imprints.append(root.imprint_for(event_id))
                 self._put_claim(case.claim_id, claim)
                 if claim.verdict:
                     self._index.add_judged(case.claim_id, claim.imprints)
@@ -172,7 +182,7 @@ class Casebook:
         self._put_case(event_id, case)
         claim = self._claim(claim_id)
         if root.signature is not None:  # copies of this very root must be found, whatever else it holds
-            imprint = imprint_of(event_id, text, root.signature)
+            imprint = root.imprint_for(event_id)
             if all(compare(imprint, known)[1] < _NOTHING_NEW for known in claim.imprints):
                 claim.imprints = [*claim.imprints[-4 * _MOST_IMPRINTS :], imprint]
                 self._put_claim(claim_id, claim)
@@ -189,7 +199,7 @@ class Casebook:
     def _best_match(self, event_id: str, root: _Root, claim_ids: list[str], judged: bool) -> _Match | None:
         if not claim_ids or root.signature is None:
             return None
-        imprint, matches = imprint_of(event_id, root.text, root.signature), []
+        imprint, matches = root.imprint_for(event_id), []
         self._notes.fetch(CLAIM + claim_id for claim_id in claim_ids)
         for claim_id in claim_ids:
             claim = self._claim(claim_id)
@@ -202,16 +212,22 @@ class Casebook:
         return max(matches, default=None)
 
     def _root(self, text: str) -> _Root:
-        if text not in self._roots:
-            signatures, [is_usable] = signatures_of([text])
-            self._roots[text] = _Root(text, signatures[0] if is_usable else None)
-        return self._roots[text]
+        return self._roots.get(text) or self._sign([text])[0][0]
+
+    def _sign(self, texts: Sequence[str]) -> tuple[list[_Root], NDArray[np.uint16]]:
+        signatures, usable = signatures_of(texts)
+        roots = [
+            self._roots.setdefault(text, _Root(text, signature if is_usable else None))
+            for text, signature, is_usable in zip(texts, signatures, usable, strict=True)
+        ]
+        return roots, signatures
 
     def _stored_root(self, event_id: str) -> str | None:
         [stored] = self._store.read({event_id: ()})
-        if not (stored.state and (root := unpack_state(stored.state).root)):
+        if not (stored and (root := unpack_state(stored.state).root)):
             return None
-        [packed] = self._store.read({event_id: [root.id]})[0].posts
+        [stored] = self._store.read({event_id: [root.id]})
+        packed = stored and stored.posts.get(root.id)
         return unpack_post(event_id, root.id, packed)[0].text if packed and packed != REMOVED else None
 
     def _case(self, event_id: str) -> Case:

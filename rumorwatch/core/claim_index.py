@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.claims import Imprint
-from rumorwatch.core.likeness import bands_of, signature_in
+from rumorwatch.core.likeness import BANDS, bands_of, signature_in
 from rumorwatch.core.notes import Notes
 from rumorwatch.core.store import Life
 
 # Every new root is held against the judged claims. A bit for each of their bands spares nearly all the reads.
 _SIEVE, _SIEVE_DIGEST, _SIEVE_BITS = "sieve", "sieve-digest", 23
+_OPEN_KEYS = "open:%x " * BANDS
 _last_sieve: dict[bytes, NDArray[np.uint8]] = {}  # by digest; it is large, and seldom changes
 
 
@@ -30,7 +31,7 @@ class ClaimIndex:
         return self._changed_sieve is not None or bool(self._notes.get(_SIEVE_DIGEST))
 
     def open_keys(self, signatures: NDArray[np.uint16]) -> list[list[str]]:
-        return [[f"open:{band:x}" for band in row] for row in bands_of(signatures).tolist()]
+        return [(_OPEN_KEYS % tuple(row)).split() for row in bands_of(signatures).tolist()]
 
     def judged_keys(self, signatures: NDArray[np.uint16]) -> list[list[str]]:
         bands, keys = bands_of(signatures), [list[str]() for _ in signatures]
@@ -45,13 +46,16 @@ class ClaimIndex:
     def add_open(self, claim_id: str, keys: Iterable[str]) -> None:
         self._notes.put_all(keys, claim_id.encode(), Life.CASE)
 
-    def add_judged(self, claim_id: str, imprints: Sequence[Imprint]) -> None:
-        """With no imprints, it only records that there are verdicts."""
+    def open_sieve(self) -> NDArray[np.uint8]:
+        """For changing. It will be stored, which is what records that there are verdicts."""
         if self._changed_sieve is None:
             self._changed_sieve = self._sieve().copy()
+        return self._changed_sieve
+
+    def add_judged(self, claim_id: str, imprints: Sequence[Imprint]) -> None:
         for imprint in imprints:
             bands = bands_of(signature_in(imprint)[None])[0]
-            np.bitwise_or.at(self._changed_sieve, *_place(bands))
+            np.bitwise_or.at(self.open_sieve(), *_place(bands))
             self._notes.put_all(
                 (f"judged:{band:x}" for band in bands.tolist()), claim_id.encode(), Life.LASTING
             )

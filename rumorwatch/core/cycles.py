@@ -14,6 +14,8 @@ REMEMBERED_REPLIES = 64  # a longer cycle passes, and does no harm: nothing walk
 
 def closes_cycle(state: EventState, post_id: str, parent_id: str, has_parent: bool) -> bool:
     """If it does not, the reply is taken to join the event."""
+    if has_parent and state.root and parent_id == state.root.id:
+        return False
     dangling, parent = state.dangling or {}, _key(parent_id)
     top = dangling.get(parent) if has_parent else parent
     if top is None:

@@ -10,10 +10,9 @@ from itertools import pairwise
 from types import ModuleType
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from rumorwatch.core.encoder import NgramEncoder
+from rumorwatch.core.encoder import NgramEncoder, Tensors
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.ngrams import hash_ngrams
 
@@ -42,11 +41,11 @@ def ngram_lists(texts: Sequence[str]) -> list[list[int]]:
 class Doc2VecEncoder:
     kind = "doc2vec-1"
 
-    def __init__(self, tensors: dict[str, torch.Tensor], words: NgramEncoder | None) -> None:
+    def __init__(self, tensors: Tensors, words: NgramEncoder | None) -> None:
         """Takes the n-grams' `buckets` and `counts`, PV-DBOW's `output` layer and the vectors' `scale`."""
         self._tensors = {name: tensors[name] for name in ("buckets", "counts", "output", "scale")}
         self._words = words
-        self.paragraph_dim = tensors["output"].shape[1]
+        self.paragraph_dim: int = tensors["output"].shape[1]
         models, buckets = gensim_models(), tensors["buckets"].tolist()
         if not len(buckets) == len(tensors["counts"]) == len(tensors["output"]):  # gensim checks no index
             raise IndexError("the Doc2Vec tables differ in length")
@@ -54,18 +53,18 @@ class Doc2VecEncoder:
         self._model = models.Doc2Vec(dm=0, vector_size=self.paragraph_dim, sample=0)
         self._model.wv.index_to_key = buckets
         self._model.wv.key_to_index = {bucket: row for row, bucket in enumerate(buckets)}
-        self._model.wv.expandos["count"] = tensors["counts"].numpy()
+        self._model.wv.expandos["count"] = tensors["counts"]
         self._model.wv.vectors_lockf = np.ones(1, np.float32)
         self._model.make_cum_table()
-        self._model.syn1neg = tensors["output"].float().contiguous().numpy()
+        self._model.syn1neg = tensors["output"].astype(np.float32, order="C")
         self.remember(_REMEMBERED_TEXTS)
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, torch.Tensor]) -> "Doc2VecEncoder":
+    def from_tensors(cls, tensors: Tensors) -> "Doc2VecEncoder":
         words = {name.removeprefix("words."): of for name, of in tensors.items() if name.startswith("words.")}
         return cls(tensors, NgramEncoder.from_tensors(words) if words else None)
 
-    def tensors(self) -> dict[str, torch.Tensor]:
+    def tensors(self) -> Tensors:
         words = self._words.tensors() if self._words else {}
         return self._tensors | {f"words.{name}": tensor for name, tensor in words.items()}
 
@@ -79,7 +78,7 @@ class Doc2VecEncoder:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         paragraphs = np.concatenate([self._paragraph_vector(tuple(own)) for own in ngram_lists(texts)])
-        paragraphs *= self._tensors["scale"].numpy()
+        paragraphs *= self._tensors["scale"]
         return np.hstack([paragraphs, self._words.encode(texts)]) if self._words else paragraphs
 
     def _infer(self, ngrams: tuple[int, ...]) -> NDArray[np.float32]:

@@ -1,13 +1,15 @@
 """Text encoders: the interface, and the default one."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-import torch
+from numba import njit
 from numpy.typing import NDArray
 
 from rumorwatch.core.ngrams import BUCKETS, hash_ngrams
+
+Tensors = dict[str, NDArray[Any]]
 
 
 class TextEncoder(Protocol):
@@ -21,7 +23,7 @@ class TextEncoder(Protocol):
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row per text. A text's row is the same in every batch and process."""
 
-    def tensors(self) -> dict[str, torch.Tensor]:
+    def tensors(self) -> Tensors:
         """All that a model folder must hold to rebuild the encoder."""
 
 
@@ -44,10 +46,7 @@ class Vocabulary:
         """TF-IDF vectors of unit length, as the rows, weights and offsets of a sparse matrix."""
         ngrams = hash_ngrams(texts, self.link_hosts)
         rows = self.rows_of(ngrams.buckets)
-        weights = self.idf.take(rows)
-        lengths = np.sqrt(np.add.reduceat(weights * weights, ngrams.offsets[:-1]))
-        weights /= np.repeat(lengths, np.diff(ngrams.offsets))
-        return rows, weights, ngrams.offsets
+        return rows, _to_unit_length(self.idf.take(rows), ngrams.offsets), ngrams.offsets
 
 
 class NgramEncoder:
@@ -55,30 +54,61 @@ class NgramEncoder:
 
     KINDS = ("ngrams-1", "ngrams-2")  # without the hosts of links, and with them
 
-    def __init__(self, vocabulary: Vocabulary, table: torch.Tensor) -> None:
+    def __init__(self, vocabulary: Vocabulary, table: NDArray[np.floating]) -> None:
+        if not (table.size and len(table) == len(vocabulary.idf) > len(vocabulary.buckets)):
+            raise IndexError("the encoder's tables differ in length")  # `_sum_rows` checks no index
         self.kind = self.KINDS[vocabulary.link_hosts]
         self.vocabulary = vocabulary
-        self._table = table.half().float().contiguous()  # as stored, so that saving changes nothing
+        # As stored, so that saving changes nothing.
+        self._table = table.astype(np.float16, copy=False).astype(np.float32, order="C")
 
     @classmethod
-    def from_tensors(cls, tensors: dict[str, torch.Tensor], link_hosts: bool = False) -> "NgramEncoder":
-        return cls(
-            Vocabulary(tensors["buckets"].numpy(), tensors["idf"].numpy(), link_hosts), tensors["table"]
-        )
+    def from_tensors(cls, tensors: Tensors, link_hosts: bool = False) -> "NgramEncoder":
+        return cls(Vocabulary(tensors["buckets"], tensors["idf"], link_hosts), tensors["table"])
 
-    def tensors(self) -> dict[str, torch.Tensor]:
-        return {
-            "buckets": torch.from_numpy(self.vocabulary.buckets),
-            "idf": torch.from_numpy(self.vocabulary.idf),
-            "table": self._table.half(),
-        }
+    def tensors(self) -> Tensors:
+        known = self.vocabulary
+        return {"buckets": known.buckets, "idf": known.idf, "table": self._table.astype(np.float16)}
 
     @property
     def dim(self) -> int:
-        return self._table.shape[1]
+        return int(self._table.shape[1])
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        rows, weights, offsets = map(torch.from_numpy, self.vocabulary.bags(texts))
-        return torch.nn.functional.embedding_bag(
-            rows, self._table, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
-        ).numpy()
+        return _sum_rows(self._table, *self.vocabulary.bags(texts))
+
+
+@njit(cache=True, error_model="numpy")
+def _to_unit_length(weights: NDArray[np.float32], offsets: NDArray[np.int32]) -> NDArray[np.float32]:
+    for text in range(len(offsets) - 1):
+        own, squares = weights[offsets[text] : offsets[text + 1]], 0.0
+        for weight in own:
+            squares += weight * weight
+        length = np.float32(np.sqrt(squares))
+        for at in range(len(own)):
+            own[at] /= length
+    return weights
+
+
+@njit(cache=True)
+def _sum_rows(
+    table: NDArray[np.float32],
+    rows: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    offsets: NDArray[np.int32],
+) -> NDArray[np.float32]:
+    """A sparse product in a fixed order, where a library's last bits would depend on the processor."""
+    sums = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
+    last = table.shape[1] - 1
+    for text in range(len(sums)):
+        # The outer columns first: so short a loop has many rows on their way from memory at once.
+        left = right = np.float32(0)
+        for at in range(offsets[text], offsets[text + 1]):
+            left += weights[at] * table[np.uint32(rows[at]), 0]
+            right += weights[at] * table[np.uint32(rows[at]), last]
+        for at in range(offsets[text], offsets[text + 1]):
+            row, weight = np.uint32(rows[at]), weights[at]
+            for column in range(last):
+                sums[text, column] += weight * table[row, column]
+        sums[text, 0], sums[text, last] = left, right
+    return sums

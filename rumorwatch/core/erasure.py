@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from rumorwatch.core.posts import Entry, Post
 from rumorwatch.core.removal import remove
-from rumorwatch.core.state import REMOVED, EventState, unpack_post
+from rumorwatch.core.state import EventState
+from rumorwatch.core.stored_posts import REMOVED, unpack_post
 
 Kind = Literal["post", "event", "author", "post-in-event"]
 KINDS: tuple[Kind, ...] = get_args(Kind)

@@ -3,18 +3,31 @@
 Nothing here looks at a later post, or at an absolute date or id.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from operator import attrgetter
-from typing import NamedTuple
+from itertools import chain, compress
+from operator import eq
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.posts import Post, readable_text
+from rumorwatch.core.columns import (
+    Flags,
+    Floats,
+    Ints,
+    PostColumns,
+    as_flags,
+    as_numbers,
+    columns_of,
+    lengths_of,
+)
+from rumorwatch.core.halves import Halves, to_halves
+from rumorwatch.core.neighbours import Neighbours, find_neighbours
+from rumorwatch.core.posts import Post, readable_texts
 from rumorwatch.core.repeats import recognise
-from rumorwatch.core.state import Root, Tally
+from rumorwatch.core.state import Root
+from rumorwatch.core.tally import Tally
 
 # A post's vector is its encoded text followed by these.
 THREAD_FEATURES = ("is_root", "answers_root", "by_root_author", "is_empty", "length", "age")
@@ -23,106 +36,97 @@ PROFILE_FEATURES = ("has_profile", "verified", "has_media", "followers", "follow
 EXTRA_FEATURES = THREAD_FEATURES + PROFILE_FEATURES
 IS_ROOT = EXTRA_FEATURES.index("is_root") - len(EXTRA_FEATURES)  # its column, from the end
 
-WINDOW = 3  # earlier posts that the temporal attention sees
 
-_counts = attrgetter("author_followers", "author_following", "author_posts")
-
-Rows = NDArray[np.int64]
-Floats = NDArray[np.float64]
-
-
-class Run(NamedTuple):
+class Run(msgspec.Struct, gc=False):
     """Consecutive posts of one event. With a new tally, the first of them is the root."""
 
     root: Root
     tally: Tally
     posts: Sequence[Post]
+    earlier: Mapping[str, bytes] = {}  # the event's stored posts by id, as far as these answer them
 
 
 @dataclass(slots=True)
 class Frame:
     """The posts of some runs, end to end."""
 
-    vectors: NDArray[np.float16]
-    roots: NDArray[np.float16]  # a vector for each run
-    run_of: Rows
-    age_h: NDArray[np.float64]
-    counted: NDArray[np.bool_]  # false for a repeat, which AIM leaves out
-    related: NDArray[np.bool_]  # the author has posted, was mentioned, or follows someone in the thread
-    authors: Rows  # a hash of each post's author
-    sequence: NDArray[np.float16]  # `vectors`, with the WINDOW posts before each run spliced in
-    position: Rows  # of each post in `sequence`
+    runs: Sequence[Run]
+    starts: Ints  # of each run
+    stops: Ints
+    is_new: Flags  # it begins with its root
 
-    def windows(self, columns: slice) -> NDArray[np.float16]:
-        """Each post, then the posts before it."""
-        return self.sequence[:, columns].take(self.position[:, None] - np.arange(WINDOW + 1), axis=0)
+    posts: PostColumns
+    vectors: Halves
+    run_of: Ints
+    age_h: Floats
+    followers: Floats
+    is_root: Flags
+    answers_root: Flags
+    counted: Flags  # false for a repeat, which AIM leaves out
+    related: Flags  # the author has posted, was mentioned, or follows someone in the thread
+    authors: Ints  # a hash of each post's author
+    neighbours: Neighbours
 
 
-def build_frame(runs: Sequence[Run], text_vectors: NDArray[np.float32]) -> Frame:
+def posts_of(runs: Sequence[Run]) -> PostColumns:
+    return columns_of(chain.from_iterable([run.posts for run in runs]))
+
+
+def build_frame(runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[np.float32]) -> Frame:
     """Also moves each tally's memory of recent posts on to the end of its run."""
-    roots, tallies, groups = zip(*runs, strict=True)
-    lengths = np.fromiter(map(len, groups), np.int64, len(runs))
-    ends = np.cumsum(lengths)
-    run_of = np.repeat(np.arange(len(runs)), lengths)
-    posts = list(chain.from_iterable(groups))
-    age_s = np.array([post.created_at for post in posts])
-    age_s = np.maximum(age_s - np.array([root.created_at for root in roots])[run_of], 0)
+    tallies, roots = [run.tally for run in runs], [run.root for run in runs]
+    lengths = np.array([len(run.posts) for run in runs])
+    stops = lengths.cumsum()
+    starts, run_of = stops - lengths, np.repeat(np.arange(len(runs)), lengths)
+    is_new = as_flags([not tally.vectors for tally in tallies])
+    is_root = np.zeros(len(run_of), bool)
+    is_root[starts[is_new]] = True
 
-    # Half precision is what a tally stores, so a stored vector equals a fresh one.
+    def equal_to_roots(column: Sequence[str | None], of_roots: list[str]) -> Flags:
+        return as_flags(map(eq, column, np.array(of_roots, object)[run_of].tolist()))
+
+    root_times = as_numbers([root.created_at for root in roots])
+    age_s = np.maximum(as_numbers(posts.created_at) - root_times[run_of], 0)
+    answers_root = equal_to_roots(posts.parent_id, [root.id for root in roots])
+    by_root_author = equal_to_roots(posts.author_id, [root.author_id or "" for root in roots]) & ~is_root
+    chars, followers = lengths_of(readable_texts(posts.text)), as_numbers(posts.author_followers)
+    thread_features = is_root, answers_root, by_root_author, chars == 0, log_scaled(chars), log_scaled(age_s)
+
     text_dim, profile_at = text_vectors.shape[1], -len(PROFILE_FEATURES)
-    vectors = np.zeros((len(posts), text_dim + len(EXTRA_FEATURES)), np.float16)
-    vectors[:, :text_dim] = text_vectors
-    vectors[:, text_dim:profile_at] = _thread_features(runs, posts, age_s)
-    new = _flags([not tally.vectors for tally in tallies])
-    root_rows = (ends - lengths)[new]
-    vectors[root_rows, profile_at:] = _profile_features([posts[row] for row in root_rows.tolist()])
+    features = np.zeros((len(run_of), text_dim + len(EXTRA_FEATURES)), np.float32)
+    features[:, :text_dim] = text_vectors
+    features[:, text_dim:profile_at] = np.transpose(thread_features)
+    features[is_root, profile_at:] = _profile_features(posts, is_root.tolist(), followers[is_root])
+    vectors = to_halves(features)  # as a tally stores them, so that a stored vector equals a fresh one
 
-    blank = bytes(vectors[0].nbytes * (1 + WINDOW))
-    kept = np.frombuffer(bytearray().join([tally.vectors or blank for tally in tallies]), np.float16)
-    kept = kept.reshape(len(runs), 1 + WINDOW, -1)
-    kept[new, 0] = vectors[root_rows]
-
-    position = np.arange(len(posts)) + WINDOW * (run_of + 1)
-    sequence = np.empty((position[-1] + 1, vectors.shape[1]), np.float16)
-    sequence[position] = vectors
-    sequence[position[ends - lengths, None] + np.arange(-WINDOW, 0)] = kept[:, 1:]
-    kept[:, 1:] = sequence[position[ends - 1, None] + np.arange(1 - WINDOW, 1)]
-    for tally, packed in zip(tallies, rows_as_bytes(kept.reshape(len(runs), -1)), strict=True):
-        tally.vectors = packed
-
-    counted, related, authors = recognise(tallies, posts, ends, _text_keys(vectors[:, :text_dim]))
-    return Frame(vectors, kept[:, 0], run_of, age_s / 3600, counted, related, authors, sequence, position)
-
-
-def rows_as_bytes(matrix: NDArray[np.generic]) -> list[bytes]:
-    rows: list[bytes] = np.ascontiguousarray(matrix).view(f"V{matrix[0].nbytes}")[:, 0].tolist()
-    return rows
-
-
-def _thread_features(runs: Sequence[Run], posts: Sequence[Post], age_s: NDArray[np.float64]) -> Floats:
-    flags: list[bool] = []
-    for root, _, own in runs:
-        root_id, root_author = root.id, root.author_id or ""
-        for post in own:
-            is_root = post.id == root_id
-            flags += (is_root, post.parent_id == root_id, post.author_id == root_author and not is_root)
-    lengths = np.array([len(readable_text(post.text)) for post in posts])
-    return np.column_stack(
-        [_flags(flags).reshape(-1, 3), lengths == 0, log_scaled(lengths), log_scaled(age_s)]
+    counted, related, authors = recognise(tallies, posts, stops, _text_keys(vectors[:, :text_dim]))
+    return Frame(
+        runs,
+        starts,
+        stops,
+        is_new,
+        posts,
+        vectors,
+        run_of,
+        age_s / 3600,
+        np.nan_to_num(followers),
+        is_root,
+        answers_root,
+        counted,
+        related,
+        authors,
+        find_neighbours(tallies, vectors, stops, run_of),
     )
 
 
-def _profile_features(roots: Sequence[Post]) -> Floats:
+def _profile_features(posts: PostColumns, is_root: list[bool], followers: Floats) -> Floats:
     """All zero unless the three counts are given: a model is trained with all of them and with none."""
-    features = np.zeros((len(roots), len(PROFILE_FEATURES)))
-    if rows := [row for row, counts in enumerate(map(_counts, roots)) if None not in counts]:
-        described = [roots[row] for row in rows]
-        features[rows, 0] = 1
-        features[rows, 1] = _flags([bool(root.author_verified) for root in described])
-        features[rows, 2] = _flags([bool(root.has_media) for root in described])
-        features[rows, 3:] = np.fromiter(chain.from_iterable(map(_counts, described)), float).reshape(-1, 3)
-    features[:, -3:] = log_scaled(features[:, -3:])
-    return features
+    flags = [
+        as_flags(map(bool, compress(each, is_root))) for each in (posts.author_verified, posts.has_media)
+    ]
+    others = (as_numbers([*compress(each, is_root)]) for each in (posts.author_following, posts.author_posts))
+    counts = np.array([followers, *others])
+    return np.where(np.isnan(counts).any(axis=0), 0, [np.ones(len(followers)), *flags, *log_scaled(counts)]).T
 
 
 def log_scaled(amounts: NDArray[np.number]) -> Floats:
@@ -130,12 +134,8 @@ def log_scaled(amounts: NDArray[np.number]) -> Floats:
     return scaled
 
 
-def _flags(flags: list[bool]) -> NDArray[np.bool_]:
-    return np.frombuffer(bytearray(flags), np.bool_)
-
-
-def _text_keys(text_vectors: NDArray[np.float16]) -> NDArray[np.uint32]:
+def _text_keys(text_vectors: Halves) -> NDArray[np.uint32]:
     """Equal for texts that the encoder cannot tell apart, such as copies with another link or mention."""
     multipliers = np.cumprod(np.full(text_vectors.shape[1], 0x9E3779B1, np.uint32), dtype=np.uint32)
-    keys: NDArray[np.uint32] = (text_vectors.view(np.uint16) * multipliers).sum(axis=1, dtype=np.uint32)
+    keys: NDArray[np.uint32] = text_vectors.view(np.uint16) @ multipliers
     return keys

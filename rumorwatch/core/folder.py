@@ -5,22 +5,22 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-import safetensors.torch
-import torch
+import safetensors.numpy
 from safetensors import SafetensorError
 
-from rumorwatch.core.aim import make_aim
 from rumorwatch.core.card import MODEL_FORMAT, OLDEST_MODEL_FORMAT, Card
 from rumorwatch.core.doc2vec import Doc2VecEncoder
-from rumorwatch.core.encoder import NgramEncoder, TextEncoder
+from rumorwatch.core.encoder import NgramEncoder, Tensors, TextEncoder
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.features import Run
 from rumorwatch.core.model import Model
-from rumorwatch.core.stance_inputs import make_stance_net
+from rumorwatch.core.posts import Post
+from rumorwatch.core.state import Root
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 
-_ENCODERS: dict[str, Callable[[dict[str, torch.Tensor]], TextEncoder]] = {
+_ENCODERS: dict[str, Callable[[Tensors], TextEncoder]] = {
     NgramEncoder.KINDS[False]: NgramEncoder.from_tensors,
     NgramEncoder.KINDS[True]: partial(NgramEncoder.from_tensors, link_hosts=True),
     Doc2VecEncoder.kind: Doc2VecEncoder.from_tensors,
@@ -36,7 +36,7 @@ class _Stamp(msgspec.Struct):
 
 def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(model.tensors()))
+    (folder / WEIGHTS_FILE).write_bytes(safetensors.numpy.save(model.tensors()))
     card = msgspec.to_builtins(model.card) | {
         "format": MODEL_FORMAT,
         "weights": model.version.rpartition("-")[2],
@@ -59,29 +59,20 @@ def load_model(folder: Path) -> Model:
     if card.architecture.encoder not in _ENCODERS:
         raise UserError(f"{card_path} needs the encoder {card.architecture.encoder!r}; upgrade rumorwatch")
     try:
-        model = _assemble(card, safetensors.torch.load_file(weights_path))
-    except (OSError, SafetensorError, KeyError, IndexError, RuntimeError) as error:
+        model = _assemble(card, safetensors.numpy.load_file(weights_path))
+    except (OSError, SafetensorError, KeyError, IndexError, TypeError, ValueError) as error:
         raise UserError(f"cannot read {weights_path} ({str(error).splitlines()[0]}); {remedy}") from None
     if model.version != f"{card.name}-{stamp.weights}":
         raise UserError(f"{weights_path} does not match the checksum in {CARD_FILE}; {remedy}")
+    try:
+        model.read([Run(Root("", 0.0, None, ""), model.new_tally(), [Post("", "", 0.0, "")])])
+    except (KeyError, IndexError, ValueError):
+        raise UserError(f"{weights_path} does not fit the architecture in {CARD_FILE}; {remedy}") from None
     return model
 
 
-def _assemble(card: Card, tensors: dict[str, torch.Tensor]) -> Model:
-    def part(prefix: str) -> dict[str, torch.Tensor]:
-        """Copies, so that the file does not stay mapped."""
-        return {
-            name.removeprefix(prefix): value.clone()
-            for name, value in tensors.items()
-            if name.startswith(prefix)
-        }
+def _assemble(card: Card, tensors: Tensors) -> Model:
+    def part(prefix: str) -> Tensors:
+        return {name.removeprefix(prefix): each for name, each in tensors.items() if name.startswith(prefix)}
 
-    shape = card.architecture
-    encoder = _ENCODERS[shape.encoder](part("encoder."))
-    aim = make_aim(encoder.dim, shape)
-    aim.load_state_dict(part("aim."))
-    stance = None
-    if weights := part("stance."):
-        stance = make_stance_net(encoder.dim, shape)
-        stance.load_state_dict(weights)
-    return Model(card, encoder, aim, stance)
+    return Model(card, _ENCODERS[card.architecture.encoder](part("encoder.")), part("aim."), part("stance."))

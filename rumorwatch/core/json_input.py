@@ -26,9 +26,7 @@ def decode_json(decode: Callable[[bytes], T], value: bytes | None, max_bytes: in
         raise BadPost("empty", "the record has no value")
     if len(value) > max_bytes:
         raise BadPost("too_large", f"the record has {len(value)} bytes; the limit is {max_bytes}")
-    # Finding is far quicker than counting, and most records have few brackets, near their end.
-    inner = value.count(b"{", value.find(b"{", 1)) + value.count(b"[", value.find(b"[", 1))
-    if inner >= MAX_NESTING and _nesting(value) > MAX_NESTING:
+    if _may_nest_deeply(value) and _nesting(value) > MAX_NESTING:
         raise BadPost("invalid_json", f"the JSON is nested more than {MAX_NESTING} levels deep")
     try:
         return decode(value)
@@ -37,6 +35,13 @@ def decode_json(decode: Callable[[bytes], T], value: bytes | None, max_bytes: in
         raise BadPost("invalid_field", f"{error}{hint}") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise BadPost("invalid_json", str(error)) from None
+
+
+def _may_nest_deeply(value: bytes) -> bool:
+    """Searching is far quicker than counting, and most records have one or two brackets."""
+    braces = value.count(b"{") if value.rfind(b"{") > 0 else 1
+    first = value.find(b"[")
+    return braces + (value.count(b"[", first) if value.rfind(b"[") > first else 1) > MAX_NESTING
 
 
 def _nesting(value: bytes) -> int:

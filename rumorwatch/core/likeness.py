@@ -5,6 +5,7 @@ Signatures are stored, so they must never change. tests/formats holds some to th
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -18,17 +19,24 @@ from rumorwatch.core.posts import readable_text
 SAME_CLAIM = 0.4  # the share of their n-grams that two texts have in common
 BANDS = 32
 _HASHES, _BAND_HASHES, _SEED = 128, 3, 1
+_LOW_BITS = int.from_bytes(b"\x7f\xff" * _HASHES)
 _LEAST_NGRAMS = 12  # four words or so: "so sad" and a link is no claim
 
-_DISPUTE = re.compile(
-    r"\b(?:fake|hoax|false|untrue|debunk|misinformation|disinformation|misleading|fact.?check|"
-    r"baseless|unfounded|fabricated|doctored|not true|isn't true|no evidence|no truth|never happened|"
-    r"did ?n[o']t happen|den(?:y|ies|ied)\b|correction)|"
-    r"辟谣|闢謠|谣言|謠言|造谣|传谣|谣传|误传|不实|不属实|假消息|假新闻|(?<!真的)(?<!还是)假的|虚假|澄清|否认|"
+_ENGLISH_DISPUTES = (
+    r"fake|hoax|false|untrue|debunk|misinformation|disinformation|misleading|fact.?check|baseless|unfounded|"
+    r"fabricated|doctored|not true|isn't true|no evidence|no truth|never happened|did ?n[o']t happen|"
+    r"deny\b|denies\b|denied\b|correction"
+)
+_CHINESE_DISPUTES = (
+    r"辟谣|闢謠|谣言|謠言|造谣|传谣|谣传|误传|不实|不属实|假消息|假新闻|假(?<!真的假)(?<!还是假)的|虚假|澄清|否认|"
     r"子虚乌有|并未|并非(?!谣|謠|假|虚)|并没有"
 )
+# Each starts with a letter and only then looks behind, which lets the search skip ahead to those letters.
+_DISPUTE = re.compile(
+    "|".join([*(rf"{each[0]}(?<!\w.){each[1:]}" for each in _ENGLISH_DISPUTES.split("|")), _CHINESE_DISPUTES])
+)
 _DENIAL = re.compile(r"(?:\b(?:not|no|isn't|isnt)(?: an?| just an?)? |不是|非)$")  # as in "not a hoax"
-_NEGATION = re.compile(r"\b(?:not|no|never)\b|(?<!ca)n't\b")
+_NEGATION = re.compile(r"n(?<!\w.)(?:ot|o|ever)\b|n(?<!can)'t\b")
 
 Relation = Literal["same", "disputes", "other"]
 
@@ -39,9 +47,8 @@ def signatures_of(texts: Sequence[str]) -> tuple[NDArray[np.uint16], list[bool]]
     digests = RMinHash.digest_matrix_from_flat_token_hashes(
         buckets.astype(np.uint64), offsets.astype(np.uint64), _HASHES, _SEED
     )
-    return np.array(digests.to_rows(), np.uint32).astype(np.uint16), (
-        np.diff(offsets) >= _LEAST_NGRAMS
-    ).tolist()
+    signatures = np.fromiter(chain.from_iterable(digests.to_rows()), np.int64).astype(np.uint16)
+    return signatures.reshape(-1, _HASHES), (np.diff(offsets) >= _LEAST_NGRAMS).tolist()
 
 
 def bands_of(signatures: NDArray[np.uint16]) -> NDArray[np.uint64]:
@@ -70,7 +77,9 @@ def signature_in(imprint: Imprint) -> NDArray[np.uint16]:
 
 
 def compare(new: Imprint, known: Imprint) -> tuple[Relation, float]:
-    similarity = int(np.count_nonzero(signature_in(new) == signature_in(known))) / _HASHES
+    # Adding `_LOW_BITS` carries into the top bit of each 16-bit hash in which the two differ lower down.
+    unlike = int.from_bytes(new.signature) ^ int.from_bytes(known.signature)
+    similarity = 1 - (((unlike & _LOW_BITS) + _LOW_BITS | unlike) & ~_LOW_BITS).bit_count() / _HASHES
     if similarity < SAME_CLAIM:
         return "other", similarity
     if set(new.disputes) - set(known.disputes):

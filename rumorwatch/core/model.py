@@ -1,32 +1,31 @@
 """A trained model: the encoder and both networks, run together on a batch."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from rumorwatch.core.aim import Aim
+from rumorwatch.core.aim import aim_terms
+from rumorwatch.core.backend import NUMPY, Weights
 from rumorwatch.core.card import Card
-from rumorwatch.core.encoder import TextEncoder
-from rumorwatch.core.features import Run, build_frame, rows_as_bytes
-from rumorwatch.core.stance import StanceNet
+from rumorwatch.core.columns import rows_as_bytes
+from rumorwatch.core.encoder import Tensors, TextEncoder
+from rumorwatch.core.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.folding import NO_STANCE, Scores
+from rumorwatch.core.halves import to_doubles, to_halves
+from rumorwatch.core.stance import stance_logits
 from rumorwatch.core.stance_inputs import stance_inputs
-from rumorwatch.core.state import LAST_HOUR, PULL_LAYOUT
+from rumorwatch.core.stored_posts import PULL
+from rumorwatch.core.tally import LAST_HOUR, Sums, Tally
 
 
 class Readings(NamedTuple):
-    """What the model makes of some runs: an item for each post, but a root term for each run."""
+    """What the model makes of some runs."""
 
-    hours: list[int]
-    weights: list[float]
-    values: list[float]
-    pulls: list[bytes]  # those three, as they are stored
-    authors: list[int]
-    stances: list[int | None]
-    memories: list[bytes]
-    root_terms: list[float]
+    frame: Frame
+    scores: Scores
+    memories: list[bytes]  # of the LSTM, for each post
 
 
 class Model:
@@ -36,53 +35,54 @@ class Model:
     that, which is what makes alerts independent of batching.
     """
 
-    def __init__(self, card: Card, encoder: TextEncoder, aim: Aim, stance: StanceNet | None) -> None:
+    def __init__(self, card: Card, encoder: TextEncoder, aim: Weights, stance: Weights | None) -> None:
         self.card = card
         self.encoder = encoder
-        self.aim = aim.double().eval()
-        self.stance = stance.double().eval() if stance else None
-        self.bias = self.aim.bias.item()
+        self.aim, self.stance = _as_served(aim), _as_served(stance or {})  # empty: it gives no stances
+        self._blank_sums = Sums(float(self.aim["bias"])).packed()
         digest = hashlib.sha256()
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode())
-            digest.update(tensor.numpy().tobytes())
+            digest.update(np.ascontiguousarray(tensor).data)
         self.version = f"{card.name}-{digest.hexdigest()[:12]}"
 
-    def tensors(self) -> dict[str, torch.Tensor]:
+    def tensors(self) -> Tensors:
         tensors = {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors().items()}
-        for part, network in (("aim", self.aim), ("stance", self.stance)):
-            if network:
-                tensors |= {f"{part}.{name}": tensor.float() for name, tensor in network.state_dict().items()}
+        for part, weights in (("aim", self.aim), ("stance", self.stance)):
+            tensors |= {f"{part}.{name}": each.astype(np.float32) for name, each in weights.items()}
         return tensors
 
-    @torch.inference_mode()
-    def read(self, runs: Sequence[Run], earlier_posts: Sequence[Mapping[str, bytes | None]]) -> Readings:
-        frame = build_frame(runs, self.encoder.encode([post.text for run in runs for post in run.posts]))
-        attention, values, root_terms = self.aim(
-            torch.from_numpy(frame.vectors).double(),
-            torch.from_numpy(frame.roots).double(),
-            torch.from_numpy(frame.run_of),
-            torch.from_numpy(frame.age_h),
-        )
-        weights = attention.exp().float()
-        if self.card.architecture.profile != "paper":  # as published, repeats count too
-            weights *= torch.from_numpy(frame.counted)
+    def new_tally(self) -> Tally:
+        return Tally(self.version, self._blank_sums, bool(self.stance))
 
-        stances: list[int | None] = [None] * len(weights)
-        memories = [b""] * len(weights)
+    def read(self, runs: Sequence[Run]) -> Readings:
+        """Moves on all of each tally but its sums, which are for `fold`."""
+        posts = posts_of(runs)
+        frame = build_frame(runs, posts, self.encoder.encode(posts.text))
+        shape, vectors = self.card.architecture, to_doubles(frame.vectors)
+        terms = aim_terms(
+            NUMPY, self.aim, vectors, to_doubles(frame.neighbours.roots), frame.run_of, frame.age_h
+        )
+        counted = frame.counted | (shape.profile == "paper")  # as published, repeats count too
+        pulls = np.empty(len(vectors), PULL)
+        pulls["hour"] = np.minimum(frame.age_h, LAST_HOUR)
+        pulls["weight"], pulls["value"] = terms.weights * counted, terms.values
+
+        stances, memories = np.full(len(vectors), NO_STANCE), [b""] * len(vectors)
         if self.stance:
-            inputs = stance_inputs(self.card.architecture, runs, frame, earlier_posts, torch.float64)
-            logits, memory = self.stance(inputs)
-            stances, memories = logits.float().argmax(dim=1).tolist(), rows_as_bytes(memory.half().numpy())
+            logits, memory = stance_logits(NUMPY, self.stance, stance_inputs(shape, frame))
+            stances, memories = logits.astype(np.float32).argmax(axis=1), rows_as_bytes(to_halves(memory))
+            new = np.flatnonzero(frame.is_new)
+            for run, row in zip(new.tolist(), frame.starts[new].tolist(), strict=True):
+                runs[run].tally.root_memory = memories[row]
 
-        pulls = np.empty(len(weights), PULL_LAYOUT)
-        pulls["hour"], pulls["weight"], pulls["value"] = (
-            np.minimum(frame.age_h, LAST_HOUR),
-            weights.numpy(),
-            values.numpy(),
-        )
-        hours, weights_, values_ = (pulls[name].tolist() for name in ("hour", "weight", "value"))
-        packed, authors = rows_as_bytes(pulls[:, None]), frame.authors.tolist()
-        return Readings(
-            hours, weights_, values_, packed, authors, stances, memories, root_terms.float().tolist()
-        )
+        root_terms = terms.root_terms.astype(np.float32)[frame.run_of]
+        scores = Scores(pulls, root_terms, stances, frame.followers.astype(np.int64), frame.authors)
+        return Readings(frame, scores, memories)
+
+
+def _as_served(weights: Weights) -> dict[str, np.ndarray]:
+    """Rounded as they are stored, so that saving changes nothing."""
+    return {
+        name: np.asarray(each, np.float32).astype(np.float64, order="C") for name, each in weights.items()
+    }

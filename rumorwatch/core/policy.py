@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from rumorwatch.core.state import LAST_HOUR, AlertStatus
+from rumorwatch.core.state import AlertStatus
+from rumorwatch.core.tally import LAST_HOUR
 from rumorwatch.core.verdicts import Decision
 
 AlertType = Literal["raised", "updated", "retracted"]
@@ -14,6 +15,7 @@ UPDATE_STEP = 1.0
 UPDATE_CONFIDENCE_STEP = 0.03  # keeps the climb from 0.99 to 0.999 quiet
 UPDATE_GROWTH = 10  # a standing alert is also updated each time its event has grown this many times over
 ALWAYS = -math.inf, math.inf, math.inf  # the quiet range of an event that is never news
+_NEVER = -math.inf, -math.inf, math.inf
 
 
 def to_confidence(log_odds: float) -> float:
@@ -30,6 +32,7 @@ class AlertPolicy:
     def __init__(self, threshold: float) -> None:
         self.threshold = threshold
         self._raise_at = to_log_odds(threshold)
+        self._before_alert = -math.inf, self._raise_at, math.inf
         self._retract_below = self._raise_at - RETRACT_MARGIN
 
     def quiet_range(self, status: AlertStatus, ruling: Decision | None = None) -> tuple[float, float, float]:
@@ -37,7 +40,7 @@ class AlertPolicy:
         if ruling == "dismissed":
             return ALWAYS
         if not status.active:
-            return -math.inf, -math.inf if ruling else self._raise_at, math.inf
+            return _NEVER if ruling else self._before_alert
         told = to_confidence(status.log_odds)
         low = min(status.log_odds - UPDATE_STEP, to_log_odds(told - UPDATE_CONFIDENCE_STEP))
         high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))

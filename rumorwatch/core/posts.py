@@ -1,8 +1,9 @@
 """Posts and deletions, and their JSON form on the posts topic and in `.jsonl` archives."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 from unicodedata import normalize
 
 import msgspec
@@ -49,6 +50,7 @@ class Deletion(msgspec.Struct, gc=False):
     event_id: str
     deleted_at: float | None = None
     deleted: bool = True  # what marks the JSON form
+    parent_id: ClassVar[None] = None
 
 
 Entry = Post | Deletion
@@ -91,44 +93,63 @@ class PostRecord(msgspec.Struct, gc=False):
     deleted_at: _Time | None = None
 
 
-_decode_record = msgspec.json.Decoder(PostRecord).decode
+decode_record = msgspec.json.Decoder(PostRecord).decode
 encode_post = msgspec.json.Encoder().encode
 _FLOAT_SPELLING = re.compile(r"\d\.\d+[eE]\+?\d\d")
 
 
 def decode_post(value: bytes | None) -> Entry:
     """Parse and check one JSON record. Raises `BadPost`, and nothing else, on any bad input."""
-    record = decode_json(_decode_record, value)
-    post_id, event_id = checked_id(record.id, "id"), checked_id(record.event_id, "event_id")
+    return entry_of(decode_json(decode_record, value))
+
+
+def entry_of(record: PostRecord) -> Entry:
+    """It runs for every post, so it spares the calls that would change nothing."""
+    post_id, event_id, parent_id, author_id = record.id, record.event_id, record.parent_id, record.author_id
+    if type(post_id) is not str or "." in post_id:
+        post_id = checked_id(post_id, "id")
+    if type(event_id) is not str or "." in event_id:
+        event_id = checked_id(event_id, "event_id")
     if record.deleted:
         at = record.deleted_at
         return Deletion(post_id, event_id, None if at is None else epoch_s(at, "deleted_at"))
 
-    text, parent_id, author_id = record.text, record.parent_id, record.author_id
-    if record.created_at is None or text is UNSET:
+    text, at = record.text, record.created_at
+    if at is None or text is UNSET:
         raise BadPost("invalid_field", f"the post lacks `{'text' if text is UNSET else 'created_at'}`")
     if text and len(text) > MAX_TEXT_CHARS:
         raise BadPost("too_large", f"`text` has {len(text)} characters; the limit is {MAX_TEXT_CHARS}")
-    post = Post(
+    if parent_id is not None and (type(parent_id) is not str or "." in parent_id):
+        parent_id = checked_id(parent_id, "parent_id")
+    if author_id is not None and (type(author_id) is not str or "." in author_id):
+        author_id = checked_id(author_id, "author_id")
+    if parent_id == post_id:
+        raise BadPost("reply_cycle", "`parent_id` equals `id`; a root has no `parent_id`")
+    followers, following, written = record.author_followers, record.author_following, record.author_posts
+    return Post(
         post_id,
         event_id,
-        epoch_s(record.created_at, "created_at"),
+        at if type(at) is float and 0 <= at < MAX_EPOCH_S else epoch_s(at, "created_at"),
         text or "",
-        None if parent_id is None else checked_id(parent_id, "parent_id") or None,
-        None if author_id is None else checked_id(author_id, "author_id") or None,
-        int(followers) if isinstance(followers := record.author_followers, float) else followers,
-        int(following) if isinstance(following := record.author_following, float) else following,
-        int(written) if isinstance(written := record.author_posts, float) else written,
+        parent_id or None,
+        author_id or None,
+        int(followers) if type(followers) is float else followers,  # type: ignore[arg-type]
+        int(following) if type(following) is float else following,  # type: ignore[arg-type]
+        int(written) if type(written) is float else written,  # type: ignore[arg-type]
         record.author_verified,
         record.has_media,
-        tuple([checked_id(each, "mentions") for each in record.mentions]) if record.mentions else (),
+        _checked_ids(record.mentions, "mentions") if record.mentions else (),
         record.language,
-        tuple(checked_id(each, "follows") for each in record.follows) if record.follows else (),
+        _checked_ids(record.follows, "follows") if record.follows else (),
         None if record.edited_at is None else epoch_s(record.edited_at, "edited_at"),
     )
-    if post.parent_id == post_id:
-        raise BadPost("reply_cycle", "`parent_id` equals `id`; a root has no `parent_id`")
-    return post
+
+
+def _checked_ids(values: tuple[Any, ...], field: str) -> tuple[str, ...]:
+    for value in values:
+        if type(value) is not str or "." in value:
+            return tuple(checked_id(each, field) for each in values)
+    return values
 
 
 def checked_id(value: str | int, field: str) -> str:
@@ -148,11 +169,22 @@ def epoch_s(when: datetime | float, field: str) -> float:
     return seconds
 
 
+def readable_texts(texts: Iterable[str]) -> list[str]:
+    """What the models read of each text: its start, without padding, and with accents spelt one way."""
+    return [
+        text if text.isascii() and len(text) <= MAX_READ_CHARS else _normal_start(text)
+        for text in map(str.strip, texts)
+    ]
+
+
 def readable_text(text: str) -> str:
-    """What the models read of a text: its start, without padding, and with accents spelt one way."""
-    start = text.strip()[:MAX_READ_CHARS]
-    return start if start.isascii() else normalize("NFC", start)[:MAX_READ_CHARS]
+    return readable_texts([text])[0]
+
+
+def _normal_start(text: str) -> str:
+    return normalize("NFC", text[:MAX_READ_CHARS])[:MAX_READ_CHARS]
 
 
 def rfc3339(epoch_s: float) -> str:
-    return datetime.fromtimestamp(epoch_s, UTC).isoformat().replace("+00:00", "Z")
+    text: str = msgspec.to_builtins(datetime.fromtimestamp(epoch_s, UTC))
+    return text

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from rumorwatch.core.posts import Post
 from rumorwatch.core.repeats import forget_author
-from rumorwatch.core.state import EventState, unpack_label
+from rumorwatch.core.state import EventState
+from rumorwatch.core.stored_posts import unpack_label
 
 # Up to this size an event is scored afresh. Beyond it a reply is subtracted, which keeps the cost flat.
 MAX_RESCORED_POSTS = 256
@@ -17,11 +18,11 @@ def withdraw(state: EventState, post: Post, packed: bytes) -> None:
         state.alert = replace(alert, outdated=True)
     if root and post.id == root.id:
         state.tally, state.stale = None, True
-    elif tally:
+    elif tally and not state.stale:
         label = unpack_label(packed)
         if label.has_weight and post.author_id:
             forget_author(tally, post.author_id)
-        if not tally.subtract(post, label) or state.posts <= MAX_RESCORED_POSTS:
+        if state.posts <= MAX_RESCORED_POSTS or not tally.subtract(post, label):
             state.stale = True
 
 

@@ -1,78 +1,93 @@
 """Recognises a repeated author or text, and an author who is related to the thread, in one compiled pass.
 
-A tally keeps three lists of 4-byte keys, the oldest first: authors, texts and mentioned authors.
+A tally's `recent` has three lists of 4-byte keys: authors, texts and mentioned authors. Each is its length,
+then its keys, the oldest first.
 """
 
-from collections.abc import Iterable, Sequence
+import zlib
+from array import array
+from collections.abc import Sequence
 from itertools import chain
-from zlib import crc32
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rumorwatch.core.posts import Post
-from rumorwatch.core.state import HASH_RANGE, Tally
+from rumorwatch.core.columns import Flags, Ints, PostColumns, joined, lengths_of, parted
+from rumorwatch.core.tally import HASH_RANGE, Tally
 
 RECENT_POSTS = 64  # how far back a repeated author or text is recognised
-_KEY_BYTES = 4
-_AUTHORS, _TEXTS, _MENTIONED = range(3)
+_LISTS = 3
+_AUTHORS, _TEXTS, _MENTIONED = range(_LISTS)
 
 Keys = NDArray[np.uint32]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+
+_ALL_ONES = 2**32 - 1
+_CRC_STEPS = np.array([zlib.crc32(bytes([byte]), _ALL_ONES) ^ _ALL_ONES for byte in range(256)], np.uint32)
 
 
 def recognise(
-    tallies: Sequence[Tally], posts: Sequence[Post], ends: Ints, texts: Keys
+    tallies: Sequence[Tally], posts: PostColumns, stops: Ints, texts: Keys
 ) -> tuple[Flags, Flags, Ints]:
     """Which posts are no repeat, which have a related author, and each author's hash. Moves the lists on.
 
-    `ends` says where each tally's posts stop.
+    `stops` says where each tally's posts stop.
     """
-    author_ids = [post.author_id or "" for post in posts]
-    authors, has_author = _keys(author_ids), np.fromiter(map(bool, author_ids), bool, len(posts))
-    mentions, follows = [post.mentions for post in posts], [post.follows for post in posts]
-    lists = [each for t in tallies for each in (t.recent_authors, t.recent_texts, t.recent_mentions)]
-    counted, related, kept, stops = _recognise(
-        np.frombuffer(b"".join(lists), np.uint32),
-        _ends(lists) // _KEY_BYTES,
-        ends,
-        (authors, texts, _keys(chain.from_iterable(mentions)), _keys(chain.from_iterable(follows))),
-        (_ends(mentions), _ends(follows)),
+    author_ids = [each or "" for each in posts.author_id]
+    authors, has_author = _keys(author_ids), lengths_of(author_ids) > 0
+    (mentions, mention_stops), (follows, follow_stops) = map(_listed_keys, (posts.mentions, posts.follows))
+    counted, related, kept, kept_stops = _recognise(
+        *joined([tally.recent for tally in tallies], np.uint32),
+        stops,
+        (authors, texts, mentions, follows),
+        (mention_stops, follow_stops),
         has_author,
     )
-    packed, at = kept.tobytes(), 0
-    for tally, (first, second, third) in zip(
-        tallies, (stops * _KEY_BYTES).reshape(-1, 3).tolist(), strict=True
-    ):
-        tally.recent_authors, tally.recent_texts = packed[at:first], packed[first:second]
-        tally.recent_mentions, at = packed[second:third], third
+    for tally, recent in zip(tallies, parted(kept, kept_stops), strict=True):
+        tally.recent = recent
     hashes = (authors * np.uint32(0x9E3779B1)).astype(np.int64)
     return counted, related, np.where(has_author, hashes, HASH_RANGE)
 
 
 def forget_author(tally: Tally, author_id: str) -> None:
     """Their counted post is gone, so their next one is no repeat."""
-    known = np.frombuffer(tally.recent_authors, np.uint32)
-    tally.recent_authors = known[known != _keys([author_id])[0]].tobytes()
+    count, *keys = array("I", tally.recent)
+    if (key := int.from_bytes(zlib.crc32(author_id.encode()).to_bytes(4), "little")) in keys[:count]:
+        keys.remove(key)
+        tally.recent = array("I", [count - 1, *keys]).tobytes()
 
 
-def _keys(author_ids: Iterable[str]) -> Keys:
-    """Stored with the most significant byte first."""
-    return np.fromiter(map(crc32, map(str.encode, author_ids)), ">u4").view(np.uint32)
+def _listed_keys(lists: Sequence[tuple[str, ...]]) -> tuple[Keys, Ints]:
+    if not any(lists):
+        return _keys([]), np.zeros(len(lists), np.int64)
+    return _keys([*chain.from_iterable(lists)]), lengths_of(lists).cumsum()
 
 
-def _ends(parts: Sequence[Sequence[object]]) -> Ints:
-    return np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
+def _keys(author_ids: Sequence[str]) -> Keys:
+    """The CRC-32 of each, with the most significant byte first."""
+    text = "".join(author_ids)
+    sizes = lengths_of(author_ids if text.isascii() else list(map(str.encode, author_ids)))
+    return _crc32(np.frombuffer(text.encode(), np.uint8), sizes.cumsum(), _CRC_STEPS).byteswap()
+
+
+@njit(cache=True)
+def _crc32(data: NDArray[np.uint8], stops: Ints, steps: Keys) -> Keys:
+    keys, start = np.empty(len(stops), np.uint32), 0
+    for index, stop in enumerate(stops):
+        crc = _ALL_ONES
+        for at in range(start, stop):
+            crc = steps[(crc ^ data[at]) & 0xFF] ^ crc >> 8
+        keys[index], start = crc ^ _ALL_ONES, stop
+    return keys
 
 
 @njit(cache=True, inline="always")
 def _find(lists: Keys, sizes: Ints, which: int, key: int) -> int:
-    for at in range(sizes[which] - 1, -1, -1):
-        if lists[which, at] == key:
-            return at
-    return -1
+    """A list has no key twice. With no early return, several keys are compared at once."""
+    found = 0
+    for at in range(sizes[which]):
+        found += (at + 1) * (lists[which, at] == key)
+    return found - 1
 
 
 @njit(cache=True, inline="always")
@@ -81,55 +96,55 @@ def _make_newest(lists: Keys, sizes: Ints, which: int, key: int, old_place: int)
     if old_place < 0 and sizes[which] < RECENT_POSTS:
         sizes[which] += 1
     else:
-        for at in range(max(old_place, 0), sizes[which] - 1):
-            lists[which, at] = lists[which, at + 1]
+        later = lists[which, max(old_place, 0) : sizes[which]]
+        for at in range(len(later) - 1):
+            later[at] = later[at + 1]
     lists[which, sizes[which] - 1] = key
 
 
 @njit(cache=True)
 def _recognise(
     stored: Keys,
-    stored_ends: Ints,
-    run_ends: Ints,
+    stored_stops: Ints,
+    run_stops: Ints,
     keys: tuple[Keys, Keys, Keys, Keys],
-    list_ends: tuple[Ints, Ints],
+    list_stops: tuple[Ints, Ints],
     has_author: Flags,
 ) -> tuple[Flags, Flags, Keys, Ints]:
     """A repeat adds nothing to the lists but renews its first copy, so a flood never outlasts that."""
-    (authors, texts, mentions, follows), (mention_ends, follow_ends) = keys, list_ends
+    (authors, texts, mentions, follows), (mention_stops, follow_stops) = keys, list_stops
     counted, related = np.empty(len(texts), np.bool_), np.empty(len(texts), np.bool_)
-    kept, stops = (
-        np.empty(len(stored) + 2 * len(texts) + len(mentions), np.uint32),
-        np.empty_like(stored_ends),
-    )
-    lists, sizes = np.empty((3, RECENT_POSTS), np.uint32), np.empty(3, np.int64)
+    kept = np.empty(len(stored) + _LISTS * len(run_stops) + 2 * len(texts) + len(mentions), np.uint32)
+    kept_stops = np.empty_like(stored_stops)
+    lists, sizes = np.empty((_LISTS, RECENT_POSTS), np.uint32), np.empty(_LISTS, np.int64)
     read = written = first = 0
-    for run, end in enumerate(run_ends):
-        for which in range(3):
-            stop = stored_ends[3 * run + which]
-            sizes[which] = min(stop - read, RECENT_POSTS)
+    for run, stop in enumerate(run_stops):
+        for which in range(_LISTS):
+            left = stored_stops[run] - read
+            sizes[which] = min(np.int64(stored[read]), left - 1, RECENT_POSTS) if left > 0 else 0
             for at in range(sizes[which]):
-                lists[which, at] = stored[read + at]
-            read = stop
-        for post in range(first, end):
+                lists[which, at] = stored[read + 1 + at]
+            read += 1 + sizes[which]
+        for post in range(first, stop):
             posted_at = _find(lists, sizes, _AUTHORS, authors[post]) if has_author[post] else -1
             said_at = _find(lists, sizes, _TEXTS, texts[post])
             counted[post] = posted_at < 0 and said_at < 0
             related[post] = posted_at >= 0 or (
                 has_author[post] and _find(lists, sizes, _MENTIONED, authors[post]) >= 0
             )
-            for at in range(follow_ends[post - 1] if post else 0, follow_ends[post]):
+            for at in range(follow_stops[post - 1] if post else 0, follow_stops[post]):
                 related[post] |= _find(lists, sizes, _AUTHORS, follows[at]) >= 0
             if posted_at >= 0 or (counted[post] and has_author[post]):
                 _make_newest(lists, sizes, _AUTHORS, authors[post], posted_at)
             if said_at >= 0 or counted[post]:
                 _make_newest(lists, sizes, _TEXTS, texts[post], said_at)
-            for at in range(mention_ends[post - 1] if post else 0, mention_ends[post]):
+            for at in range(mention_stops[post - 1] if post else 0, mention_stops[post]):
                 if _find(lists, sizes, _MENTIONED, mentions[at]) < 0:
                     _make_newest(lists, sizes, _MENTIONED, mentions[at], -1)
-        first = end
-        for which in range(3):
+        for which in range(_LISTS):
+            kept[written] = sizes[which]
             for at in range(sizes[which]):
-                kept[written + at] = lists[which, at]
-            written = stops[3 * run + which] = written + sizes[which]
-    return counted, related, kept[:written], stops
+                kept[written + 1 + at] = lists[which, at]
+            written += 1 + sizes[which]
+        first, read, kept_stops[run] = stop, stored_stops[run], written
+    return counted, related, kept, kept_stops

@@ -1,25 +1,23 @@
 """What the engine needs of a store, and the in-memory store."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 
-class Stored(NamedTuple):
-    revision: int  # 0 for an event that the store does not hold
-    state: bytes | None
-    posts: Sequence[bytes | None]  # as asked for
-
-    def found(self, asked: Sequence[str]) -> dict[str, bytes]:
-        """The posts that the store holds, by the ids that were asked for."""
-        return {post_id: packed for post_id, packed in zip(asked, self.posts, strict=True) if packed}
+class Stored(msgspec.Struct, gc=False):
+    revision: int  # from 1
+    state: bytes
+    posts: dict[str, bytes]  # by id: those that were asked for, and that the store holds
 
 
-class Change(NamedTuple):
+class Change(msgspec.Struct, gc=False):
     """A new state and some posts of one event, valid only if the event is still at `revision`."""
 
     event_id: str
-    revision: int
+    revision: int  # 0 for an event that the store does not hold
     state: bytes  # empty: drop the event
     posts: dict[str, bytes]
 
@@ -32,7 +30,7 @@ class Life(IntEnum):
     LASTING = 2
 
 
-class Note(NamedTuple):
+class Note(msgspec.Struct, gc=False):
     """A new value under a key, valid only if the key still holds `expected`. Empty bytes mean none."""
 
     key: str
@@ -46,8 +44,8 @@ class Conflict(Exception):
 
 
 class EventReader(Protocol):
-    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
-        """The state and the named posts of each event, in the order asked."""
+    def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
+        """The state and the named posts of each event, in the order asked. None for an unknown event."""
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         """Every stored post of each event, by post id."""
@@ -60,17 +58,16 @@ class MemoryStore:
     """Holds events for as long as the process lives. It serves replay, evaluation and the demo."""
 
     def __init__(self) -> None:
-        self._events: dict[str, Change] = {}
+        self._events: dict[str, Stored] = {}
         self._notes: dict[str, bytes] = {}
 
-    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
-        found = []
-        for event_id, post_ids in post_ids_by_event.items():
-            if event := self._events.get(event_id):
-                found.append(Stored(event.revision, event.state, list(map(event.posts.get, post_ids))))
-            else:
-                found.append(Stored(0, None, [None] * len(post_ids)))
-        return found
+    def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
+        return [
+            Stored(event.revision, event.state, {id_: event.posts[id_] for id_ in ids if id_ in event.posts})
+            if (event := self._events.get(event_id))
+            else None
+            for event_id, ids in post_ids_by_event.items()
+        ]
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         return [dict(event.posts) if (event := self._events.get(id_)) else {} for id_ in event_ids]
@@ -96,4 +93,4 @@ class MemoryStore:
                 continue
             posts = event.posts if event else {}
             posts.update(change.posts)
-            self._events[change.event_id] = Change(change.event_id, change.revision + 1, change.state, posts)
+            self._events[change.event_id] = Stored(change.revision + 1, change.state, posts)

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from rumorwatch.core.notes import Notes
 from rumorwatch.core.posts import Deletion, Entry, Loose, Post
-from rumorwatch.core.state import REMOVED, unpack_post, unpack_state
+from rumorwatch.core.state import unpack_state
 from rumorwatch.core.store import Change, EventReader, Life
+from rumorwatch.core.stored_posts import REMOVED, unpack_post
 
 
 class _Place(msgspec.Struct, array_like=True, gc=False):
@@ -43,9 +44,7 @@ class ThreadFinder:
     def place(self, entries: Sequence[Entry | Loose]) -> list[Entry]:
         """The entries with their events, and the stored posts that can now move to theirs."""
         named = [each.entry for each in entries if isinstance(each, Loose)]
-        ids = {
-            id_ for each in named for id_ in (each.id, each.event_id, getattr(each, "parent_id", None)) if id_
-        }
+        ids = {id_ for each in named for id_ in (each.id, each.event_id, each.parent_id) if id_}
         self._notes.fetch(map(_key, ids))
         for each in entries:
             if not isinstance(each, Loose):
@@ -115,18 +114,18 @@ class ThreadFinder:
     def _waiting_in(self, holder: str, take: bool) -> list[Entry]:
         """The latest form of each post, whether it is stored or in this batch."""
         [stored] = self._store.read({holder: ()})
-        if stored.state and unpack_state(stored.state).root:
+        if stored and unpack_state(stored.state).root:
             return []
         latest: dict[str, Entry] = {
             id_: Deletion(id_, holder) if packed == REMOVED else unpack_post(holder, id_, packed)[0]
-            for id_, packed in (self._store.read_all_posts([holder])[0] if stored.state else {}).items()
+            for id_, packed in (self._store.read_all_posts([holder])[0] if stored else {}).items()
         }
         for slot in self._slots.pop(holder, []) if take else self._slots[holder]:
             if (entry := self._placed[slot]) and _supersedes(entry, latest.get(entry.id)):
                 latest[entry.id] = entry
             if take:
                 self._placed[slot] = None
-        if take and stored.state:
+        if take and stored:
             self.emptied.append(Change(holder, stored.revision, b"", {}))
         return list(latest.values())
 

@@ -11,10 +11,11 @@ import msgspec
 
 from rumorwatch.core.alerts import rounded_confidence
 from rumorwatch.core.catalogue import open_catalogue
-from rumorwatch.core.errors import UserError
+from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.state import EventState
+from rumorwatch.core.verdicts import Verdict, decode_verdict
 from rumorwatch.replay.progress import with_progress
-from rumorwatch.replay.recording import Recording, read_verdicts
+from rumorwatch.replay.recording import Recording
 from rumorwatch.replay.report.collector import Collector
 from rumorwatch.replay.report.page import write_page
 from rumorwatch.replay.seen import seen_by
@@ -28,7 +29,7 @@ def backtest(args: Namespace) -> None:
     inputs = [path for path in (args.path, args.labels, args.verdicts) if path]
     _check_outputs(inputs, [path for path in (args.alerts, args.scores, args.stances, args.report) if path])
     catalogue = open_catalogue(args.model, args.threshold)
-    verdicts = read_verdicts(args.verdicts) if args.verdicts else []
+    verdicts = _read_verdicts(args.verdicts) if args.verdicts else []
     try:
         recording = Recording(args, seen_by(args.model))
         session = Session(catalogue, on_disk=recording.is_large)
@@ -44,9 +45,9 @@ def backtest(args: Namespace) -> None:
             ):
                 alerts(outcome.alerts)
                 stances(
-                    {"id": label.id, "event_id": event_id, "stance": label.stance}
-                    for event_id, labels in outcome.labels.items()
-                    for label in labels
+                    {"id": post_id, "event_id": event_id, "stance": stance}
+                    for labels in outcome.labels
+                    for event_id, post_id, stance in labels.rows()
                 )
                 summary.count_outcome(outcome)
                 if report:
@@ -68,6 +69,18 @@ def backtest(args: Namespace) -> None:
             f"cannot keep the replay's state on disk ({error}); set TMPDIR to a larger disk"
         ) from None
     summary.print(args.report)
+
+
+def _read_verdicts(path: Path) -> list[Verdict]:
+    verdicts = []
+    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
+        try:
+            verdicts += [decode_verdict(line.encode(), None)] if line.strip() else []
+        except BadPost as error:
+            raise UserError(
+                f"{path}, line {number}: {error}; write a JSON verdict with `at` on each line"
+            ) from None
+    return verdicts
 
 
 def _check_outputs(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:

@@ -4,7 +4,6 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-import torch
 from msgspec.structs import replace
 
 from rumorwatch.core.catalogue import Catalogue, model_folders
@@ -60,12 +59,9 @@ def with_base_rate(model: Model, base_rate: float | None) -> Model:
     if base_rate is None:
         return model
     card, shift = model.card, to_log_odds(base_rate) - to_log_odds(model.card.base_rate)
-    with torch.no_grad():
-        model.aim.bias.copy_((model.aim.bias + shift).float())  # as stored
+    aim = model.aim | {"bias": model.aim["bias"] + shift}
     threshold = float(f"{to_confidence(to_log_odds(card.threshold) + shift):.12g}")
-    return Model(
-        replace(card, base_rate=base_rate, threshold=threshold), model.encoder, model.aim, model.stance
-    )
+    return Model(replace(card, base_rate=base_rate, threshold=threshold), model.encoder, aim, model.stance)
 
 
 def _by_false_alarm_rate(

@@ -24,7 +24,7 @@ def show_demo(speed: float | None) -> None:
         "no place, person or event in it is real.\nThe bundled models score it as a worker would. "
         "The number before a post is what it adds to the log-odds.\n"
     )
-    # After the greeting, since torch takes a moment to load.
+    # After the greeting, since numba takes a moment to load.
     from rumorwatch.core.catalogue import open_catalogue
     from rumorwatch.core.policy import to_confidence
     from rumorwatch.replay.session import Session

@@ -1,7 +1,10 @@
 """The engine's store in a temporary SQLite database, for an archive too large for memory."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import starmap
+
+from msgspec.structs import astuple
 
 from rumorwatch.core.store import Change, Conflict, Note, Stored
 
@@ -29,16 +32,18 @@ class DiskStore:
             """
         )
 
-    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
-        ask, found = self._database.execute, []
-        for event_id, post_ids in post_ids_by_event.items():
-            if event := ask("select number, revision, state from events where id = ?", [event_id]).fetchone():
-                query = "select packed from posts where event = ? and id = ?"
-                rows = (ask(query, (event[0], post_id)).fetchone() for post_id in post_ids)
-                found.append(Stored(event[1], event[2], [row and row[0] for row in rows]))
-            else:
-                found.append(Stored(0, None, [None] * len(post_ids)))
-        return found
+    def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
+        return list(starmap(self._read_event, post_ids_by_event.items()))
+
+    def _read_event(self, event_id: str, post_ids: Collection[str]) -> Stored | None:
+        ask = self._database.execute
+        if not (
+            event := ask("select number, revision, state from events where id = ?", [event_id]).fetchone()
+        ):
+            return None
+        query = "select packed from posts where event = ? and id = ?"
+        posts = {id_: row[0] for id_ in post_ids if (row := ask(query, (event[0], id_)).fetchone())}
+        return Stored(event[1], event[2], posts)
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         query = "select id, packed from posts where event = (select number from events where id = ?)"
@@ -62,7 +67,7 @@ class DiskStore:
         if self.read_notes([note.key for note in notes]) != [note.expected for note in notes]:
             raise Conflict("a note has changed")
         posts = []
-        for (event_id, revision, state, own), (number, _) in zip(changes, before, strict=True):
+        for (event_id, revision, state, own), (number, _) in zip(map(astuple, changes), before, strict=True):
             if not state:
                 run("delete from events where number = ?", [number])
                 run("delete from posts where event = ?", [number])

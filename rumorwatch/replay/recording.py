@@ -5,11 +5,9 @@ import math
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from pathlib import Path
 
-from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.posts import Deletion, Entry, Post
-from rumorwatch.core.verdicts import Verdict, decode_verdict
+from rumorwatch.core.verdicts import Verdict
 from rumorwatch.replay.archive import size_of, timed_entries
 from rumorwatch.replay.loading import reading_events
 from rumorwatch.replay.seen import fingerprint
@@ -61,15 +59,3 @@ class Recording:
         for at, post, deletion in self._sorter:
             if entry := post or deletion:
                 yield at, entry
-
-
-def read_verdicts(path: Path) -> list[Verdict]:
-    verdicts = []
-    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
-        try:
-            verdicts += [decode_verdict(line.encode(), None)] if line.strip() else []
-        except BadPost as error:
-            raise UserError(
-                f"{path}, line {number}: {error}; write a JSON verdict with `at` on each line"
-            ) from None
-    return verdicts

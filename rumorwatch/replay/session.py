@@ -19,9 +19,9 @@ class _States(Mapping[str, EventState]):
         self._store = store
 
     def __getitem__(self, event_id: str) -> EventState:
-        if not (packed := self._store.read({event_id: ()})[0].state):
+        if not (stored := self._store.read({event_id: ()})[0]):
             raise KeyError(event_id)
-        return unpack_state(packed)
+        return unpack_state(stored.state)
 
     def __iter__(self) -> Iterator[str]:
         return self._store.event_ids()

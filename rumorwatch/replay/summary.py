@@ -35,9 +35,7 @@ class Summary:
         self._strongest = heapq.nlargest(
             _SHOWN_ALERTS, self._strongest + raised, key=lambda each: each.confidence
         )
-        self._stances.update(
-            label.stance for labels in outcome.labels.values() for label in labels if not label.is_root
-        )
+        self._stances.update(outcome.reply_stances)
 
     def count_state(self, state: EventState) -> None:
         self.posts += state.posts

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.errors import KafkaTimeoutError, LeaderNotAvailableError, TopicAlreadyExistsError
+from kafka.errors import KafkaTimeoutError, LeaderNotAvailableError, TopicAlreadyExistsError, UnknownError
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker.kafka_settings import Kafka
@@ -60,21 +60,20 @@ class Publisher:
     def publish(self, outputs: Iterable[Output], keep_waiting: Callable[[], bool] = lambda: True) -> None:
         """Block until the brokers have every record. Raises `KafkaError`, or `GaveUp`."""
         if len(outputs := list(outputs)) < _BULK_RECORDS:
-            sent = [self._producer.send(topic, value, key) for topic, key, value in outputs]
+            sent = [self._producer.send(each.topic, each.value, each.key) for each in outputs]
         else:
-            from rumorwatch.worker.bulk import send_in_bulk  # it loads numba, which small commands do without
+            from rumorwatch.worker.bulk_sending import send_in_bulk  # small commands do without its numba
 
             sent = send_in_bulk(self._producer, outputs)
         while True:
-            try:
+            with suppress(KafkaTimeoutError, UnknownError):  # the second: a batch was split, and is yet to go
                 self._producer.flush(WAIT_SLICE_S)
+            if all(future.is_done for future in sent):
                 break
-            except KafkaTimeoutError:
-                if not keep_waiting():
-                    raise GaveUp from None
+            if not keep_waiting():
+                raise GaveUp
         for future in sent:
-            if not future.succeeded():
-                future.get(timeout=0)
+            future.get()
 
     def close(self) -> None:
         with suppress(KafkaTimeoutError):

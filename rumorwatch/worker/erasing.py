@@ -7,7 +7,8 @@ from itertools import islice
 
 from rumorwatch.core.claims import CASE, CLAIM, pack, unpack_case, unpack_claim, without_event
 from rumorwatch.core.erasure import Ledger, erase_posts, remnant
-from rumorwatch.core.state import REMOVED, pack_state, unpack_state
+from rumorwatch.core.state import pack_state, unpack_state
+from rumorwatch.core.stored_posts import REMOVED
 from rumorwatch.worker.broker import TopicReader
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.redis_link import flattened
@@ -117,14 +118,14 @@ class Erasures:
         asked, keys = list(post_ids or ()), [self._store.event_prefix + event_id, self._prefix + "unsettled"]
         while True:  # until no worker writes the event in between
             [stored] = self._store.read({event_id: asked})
-            if not stored.state:
+            if not stored:
                 return
             state = unpack_state(stored.state)
             posts_before = state.posts
             if post_ids is None:
                 left, written = remnant(state) or (None, {})
             else:
-                present = {id_: packed for id_, packed in stored.found(asked).items() if packed != REMOVED}
+                present = {id_: packed for id_, packed in stored.posts.items() if packed != REMOVED}
                 left, written = state, erase_posts(state, event_id, present)
             head = (stored.revision, event_id, int(post_ids is None), pack_state(left) if left else b"")
             if self._link.run("erase", keys, [*head, *flattened(written)]):

@@ -1,6 +1,8 @@
-"""Tuning of Python's cycle collector."""
+"""Tuning of Python's cycle collector and of the memory allocator."""
 
 import gc
+
+_LARGEST_REUSED_BYTES = 30 * 2**20
 
 
 def collect_garbage_rarely() -> None:
@@ -10,3 +12,5 @@ def collect_garbage_rarely() -> None:
     """
     gc.freeze()
     gc.set_threshold(100_000)
+    # glibc returns each large array to the system, to be paged in again, until it has freed a larger one.
+    bytes(_LARGEST_REUSED_BYTES)

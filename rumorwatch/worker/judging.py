@@ -11,7 +11,7 @@ import msgspec
 from rumorwatch.core.claims import CASE, CLAIM, ruling, unpack_case, unpack_claim
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.posts import rfc3339
-from rumorwatch.core.state import REMOVED, unpack_post
+from rumorwatch.core.stored_posts import REMOVED, unpack_post
 from rumorwatch.core.verdicts import decode_verdict
 from rumorwatch.worker.broker import Publisher, TopicReader
 from rumorwatch.worker.display import counted, inert, make_console

@@ -23,6 +23,7 @@ class _JsonFormatter(logging.Formatter):
 
 
 def start_logging(level: str) -> None:
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line has them
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     # Libraries stay at warnings: kafka-python's debug lines quote whole records.

@@ -62,7 +62,7 @@ def look_up(store: EventReader, event_id: str) -> EventReport:
     post_ids: list[str] = []
     while True:  # a worker may change the evidence between two reads
         [stored] = store.read({event_id: post_ids})
-        if not stored.state:
+        if not stored:
             raise UserError(
                 f"no event {inert(event_id)!r} is stored; check the id and --namespace, or it expired"
             )
@@ -78,7 +78,7 @@ def look_up(store: EventReader, event_id: str) -> EventReport:
         if state.stale or not (root and tally):
             return report
         if post_ids == (needed := quoted_ids(root, tally)):
-            report.explanation = explain(event_id, root, tally, stored.found(post_ids))
+            report.explanation = explain(event_id, root, tally, stored.posts)
             report.peak_confidence = rounded_confidence(tally.peak_log_odds)
             return report
         post_ids = needed

@@ -111,7 +111,7 @@ class Worker:
                 if not self.guard.allows(weighed, dead):
                     return self._pause(sorted({error.reason for _, error in rejections}))
                 with stage("store").time():
-                    outputs = [*outcome_outputs(outcome, self.topics)]
+                    outputs = outcome_outputs(outcome, self.topics)
                     outputs += [dead_letter(record, error, self.topics) for record, error in rejections]
                     name = self.store.write(
                         outcome.changes,

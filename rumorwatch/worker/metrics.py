@@ -1,5 +1,6 @@
 """The one catalogue of metrics. `python -m rumorwatch.worker.metrics` prints docs/metrics.md from it."""
 
+import collections
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
@@ -13,6 +14,7 @@ from rumorwatch.core.engine import Outcome
 from rumorwatch.core.errors import BadPost, BadPostReason
 from rumorwatch.core.policy import AlertType, to_confidence
 from rumorwatch.core.posts import STANCES
+from rumorwatch.core.tally import log_odds_of, sums_of
 from rumorwatch.core.verdicts import Decision
 from rumorwatch.worker.formats.fields import Skip
 from rumorwatch.worker.intake import Intake
@@ -107,15 +109,12 @@ class Metrics:
             self["dead_letters_total"].labels(error.reason).inc()
         for verdict in intake.verdicts:
             self["verdicts_total"].labels(verdict.verdict).inc()
-        stances = [
-            label.stance for labels in outcome.labels.values() for label in labels if not label.is_root
-        ]
-        for stance in STANCES if stances else ():
-            self["stances_total"].labels(stance).inc(stances.count(stance))
-        for alert in outcome.alerts:
-            self["alerts_total"].labels(alert.type).inc()
-        states = outcome.states.values()
-        self["confidence"].observe([to_confidence(state.tally.log_odds) for state in states if state.tally])
+        for stance, replies in outcome.reply_stances.items():
+            self["stances_total"].labels(stance).inc(replies)
+        for kind, alerts in collections.Counter([alert.type for alert in outcome.alerts]).items():
+            self["alerts_total"].labels(kind).inc(alerts)
+        sums = sums_of([state.tally for state in outcome.states.values() if state.tally])
+        self["confidence"].observe(list(map(to_confidence, log_odds_of(sums.view(np.recarray)).tolist())))
 
     def set_all(self, name: str, values: Mapping[Any, float]) -> None:
         """Of a gauge with a label, whose other series go."""

@@ -1,7 +1,7 @@
 """The records that a worker publishes."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import Counter
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -11,7 +11,7 @@ from rumorwatch.core.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.posts import Stance
 from rumorwatch.worker.options import Topics
 
-if TYPE_CHECKING:  # the engine loads torch, which the commands that only read do without
+if TYPE_CHECKING:  # the engine loads numba, which the commands that only read do without
     from rumorwatch.core.engine import Outcome
 
 # These keep each record under Kafka's default limit of 1 MB.
@@ -22,10 +22,10 @@ _DETAIL_CHARS = 500
 _encode = msgspec.json.Encoder().encode
 
 
-class Output(NamedTuple):
+class Output(msgspec.Struct, array_like=True, gc=False):
     topic: str
     key: bytes | None
-    value: bytes
+    value: bytes | None
 
 
 class ReplyLabel(msgspec.Struct, gc=False):
@@ -67,18 +67,18 @@ def erasure_record(topic: str, erasure: str) -> Output:
     return Output(topic, erasure.encode(), _encode(Erasure(erasure=erasure)))
 
 
-def outcome_outputs(outcome: "Outcome", topics: Topics) -> Iterator[Output]:
-    for alert in outcome.alerts:
-        yield Output(topics.alerts, alert.event_id.encode(), _encode(alert))
-    for event_id, labels in outcome.labels.items():
-        replies = [ReplyLabel(label.id, label.stance) for label in labels if not label.is_root]
-        if not replies:
-            continue
-        tally = outcome.states[event_id].tally
-        for start in range(0, len(replies), _LABELS_PER_RECORD):
-            chunk = replies[start : start + _LABELS_PER_RECORD]
-            record = ReplyLabels(SCHEMA, event_id, tally.model if tally else "", chunk)
-            yield Output(topics.stances, event_id.encode(), _encode(record))
+def outcome_outputs(outcome: "Outcome", topics: Topics) -> list[Output]:
+    outputs = [Output(topics.alerts, alert.event_id.encode(), _encode(alert)) for alert in outcome.alerts]
+    for model, event_ids, post_ids, stances, _ in outcome.reply_labels:
+        replies, stop = list(map(ReplyLabel, post_ids, stances)), 0
+        for event_id, count in Counter(event_ids).items():
+            start, stop = stop, stop + count
+            for at in range(start, stop, _LABELS_PER_RECORD):
+                record = ReplyLabels(
+                    SCHEMA, event_id, model, replies[at : min(at + _LABELS_PER_RECORD, stop)]
+                )
+                outputs.append(Output(topics.stances, event_id.encode(), _encode(record)))
+    return outputs
 
 
 def dead_letter(record: Any, error: BadPost, topics: Topics) -> Output:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rumorwatch.worker.broker import partition_name
 
-if TYPE_CHECKING:  # it loads torch, which `doctor` can do without until it checks the model
+if TYPE_CHECKING:  # it loads numba, which `doctor` can do without until it checks the model
     from rumorwatch.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)

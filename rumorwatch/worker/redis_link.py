@@ -24,6 +24,7 @@ REDIS_ERRORS = (redis.RedisError, RedisClusterException)
 REVISION, STATE = b"\xffrevision", b"\xffstate"
 # `unpack` fails near 8,000 items. CHUNK is even, to keep each field with its value.
 _LUA_CONSTANTS = r"local REVISION, STATE, CHUNK = '\255revision', '\255state', 4000" + "\n"
+_LARGE_BYTES = 100_000
 _DEFAULT_PORTS = {"sentinel": 26379, "cluster": 6379}
 _LOGIN_WORDS = ("invalid username-password", "WRONGPASS", "NOAUTH", "authenticat")
 
@@ -113,7 +114,12 @@ class _Packer:
 
     def pack(self, command: str, *args: Argument) -> list[bytes]:
         words: Any = (*command.split(), *args)
-        return [hiredis.pack_command(words)]
+        if not (isinstance(last := words[-1], bytes) and len(last) > _LARGE_BYTES):
+            return [hiredis.pack_command(words)]
+        # hiredis would copy it twice.
+        words = (*words[:-1], b"")
+        head = hiredis.pack_command(words).removesuffix(b"$0\r\n\r\n")
+        return [head + b"$%d\r\n" % len(last), last, b"\r\n"]
 
 
 def _make_client(url: str) -> Any:

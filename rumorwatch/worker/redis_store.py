@@ -2,8 +2,10 @@
 
 import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
+import msgpack
 import msgspec
 
 from rumorwatch.core.errors import UserError
@@ -11,14 +13,16 @@ from rumorwatch.core.state import STATE_FORMAT
 from rumorwatch.core.store import Change, Conflict, Life, Note, Stored
 from rumorwatch.worker.options import DEFAULT_STATE_TTL
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_link import REVISION, STATE, Argument, RedisLink
+from rumorwatch.worker.redis_link import REVISION, STATE, RedisLink
 from rumorwatch.worker.values import duration_s
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
 _PAGE_POSTS, _PAGE_KEYS = 2000, 500
+_ARGUMENT_BYTES = 2**28  # Redis takes 512 MB at most, and scoring a huge event again can write more
 _CASE_MS = 30 * 86_400_000
 _ANY_PARTITION = "*"
 
+_encode = msgspec.msgpack.Encoder().encode
 _decode_outputs = msgspec.msgpack.Decoder(list[Output]).decode
 
 
@@ -48,7 +52,7 @@ class RedisStore:
         self._ttl_ms = round(ttl_s * 1000)
         self._offsets_key, self._outbox_key = link.prefix + "offsets", link.prefix + "outbox"
         self.event_prefix, self.note_prefix = link.prefix + "event:", link.prefix + "note:"
-        self._lives_ms = {Life.EVENT: self._ttl_ms, Life.CASE: max(self._ttl_ms, _CASE_MS), Life.LASTING: 0}
+        self._lives_ms = {Life.EVENT: str(self._ttl_ms), Life.CASE: str(max(self._ttl_ms, _CASE_MS))}
         self._check_format()
 
     def mark_format(self) -> None:
@@ -63,15 +67,15 @@ class RedisStore:
             raise UserError(f"{self.link.where} holds state in format {shown}; upgrade rumorwatch to read it")
         return int(found) if found else None
 
-    def read(self, post_ids_by_event: Mapping[str, Sequence[str]]) -> list[Stored]:
+    def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
         if not post_ids_by_event:
             return []
-        args: list[Argument] = []
-        for post_ids in post_ids_by_event.values():
-            args.append(len(post_ids))
-            args += post_ids
-        replies = self.link.run("read", [self.event_prefix + id_ for id_ in post_ids_by_event], args)
-        return [Stored(int(reply[0] or 0), reply[1], reply[2:]) for reply in replies]
+        keys, asked = [self.event_prefix + id_ for id_ in post_ids_by_event], list(post_ids_by_event.values())
+        return [
+            reply
+            and Stored(int(reply[0]), reply[1], dict(compress(zip(ids, reply[2:], strict=True), reply[2:])))
+            for reply, ids in zip(self.link.run("read", keys, [_encode(asked)]), asked, strict=True)
+        ]
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         posts: dict[str, dict[str, bytes]] = {event_id: {} for event_id in event_ids}
@@ -120,20 +124,25 @@ class RedisStore:
         """
         prefix, name = self.link.prefix, batch_name(advances)
         keys = [self._offsets_key, self._outbox_key, prefix + "erasures", prefix + "unsettled"]
-        outbox_entry = msgspec.msgpack.encode(outputs) if outputs else b""
-        args: list[Argument] = [self._ttl_ms, name, outbox_entry, "" if erasures is None else erasures]
-        args += (len(settled), len(advances), len(notes), *settled)
-        for partition, stored, following in advances:
-            args += (partition, "" if stored is None else stored, following)
-        for key, expected, value, life in notes:
-            keys.append(self.note_prefix + key)
-            args += (expected, value, self._lives_ms[life])
-        for event_id, revision, state, posts in changes:
-            keys.append(self.event_prefix + event_id)
-            args += (revision, state, len(posts))
-            for post in posts.items():
-                args += post
-        verdict = self.link.run("write", keys, args)
+        keys += [self.note_prefix + note.key for note in notes]
+        keys += [self.event_prefix + change.event_id for change in changes]
+        batch = {
+            "ttl_ms": str(self._ttl_ms),
+            "name": name,
+            "outputs": _encode(outputs) if outputs else None,
+            "erasures": erasures,
+            "settled": list(settled),
+            # As text, since Lua's numbers are floats.
+            "advances": [(each, "" if at is None else str(at), str(to)) for each, at, to in advances],
+            "notes": [(note.expected, note.value, self._lives_ms.get(note.life)) for note in notes],
+            "events": [
+                (each.revision, each.state, [*each.posts], [*each.posts.values()]) for each in changes
+            ],
+        }
+        # Lua's cmsgpack wants bytes as strings, as in the old MessagePack, which msgspec cannot write.
+        packed = msgpack.packb(batch, use_bin_type=False)
+        parts = [packed[at : at + _ARGUMENT_BYTES] for at in range(0, len(packed), _ARGUMENT_BYTES)]
+        verdict = self.link.run("write", keys, parts)
         if verdict == b"offset":
             raise OffsetMoved("the stored offset is not where this batch began")
         if verdict != b"ok":

@@ -72,7 +72,7 @@ def build_worker(args: Namespace, stack: ExitStack) -> "Worker":
     with explaining_kafka_errors(kafka):
         create_missing_topics(kafka, topics, args.partitions)
 
-    # Loaded only now, so that a wrong address is reported without waiting for torch.
+    # Loaded only now, so that a wrong address is reported without waiting for the models.
     from rumorwatch.core.catalogue import open_catalogue
     from rumorwatch.worker.loop import Worker
     from rumorwatch.worker.metrics import Metrics

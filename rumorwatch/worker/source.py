@@ -9,7 +9,7 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, T
 from kafka.errors import KafkaError, LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from rumorwatch.worker.broker import REQUEST_MS, ask_offsets, by_name, partition_name
-from rumorwatch.worker.bulk import read_in_bulk
+from rumorwatch.worker.bulk_reading import fetch_ahead_only_when_behind, read_in_bulk
 from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.options import Topics
@@ -68,6 +68,7 @@ class Source:
         for topic in (topics.posts, topics.verdicts):
             self._consumer.partitions_for_topic(topic)  # or the first join assigns nothing and must be redone
         read_in_bulk(self._consumer)
+        fetch_ahead_only_when_behind(self._consumer)
         finish_joins_within_poll(self._consumer, keep_waiting)
         self.offsets: dict[str, int] | None = None  # as stored in Redis; None when out of step
         self._reached: dict[str, int] = {}  # the same, as last known

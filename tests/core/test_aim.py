@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rumorwatch.core.alerts import explain
-from rumorwatch.core.state import EVIDENCE_POSTS
+from rumorwatch.core.tally import EVIDENCE_POSTS
 from tests.made_up import frame_of, play, post, stream, tiny_model
 
 
@@ -12,7 +12,7 @@ def from_scratch(model, posts):
     """The log-odds of one event, and each counted post's share of them."""
     root, frame = posts[0], frame_of(model, posts)
     counted = [each for each, is_counted in zip(posts, frame.counted, strict=True) if is_counted]
-    w = {name: tensor.numpy() for name, tensor in model.aim.state_dict().items()}
+    w = model.aim
 
     f = frame.vectors[frame.counted].astype(float).T
     f_0 = np.tile(f[:, :1], len(counted))

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -48,6 +49,13 @@ def raised(played):
 def test_how_one_root_stands_to_another(known, new, relation):
     imprints = map(imprint_of, "ab", (new, known), signatures_of([new, known])[0])
     assert compare(*imprints)[0] == relation
+
+
+def test_similarity_is_the_share_of_equal_hashes():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        one, other = rng.choice(np.array([0, 1, 0x80, 0x100, 0x7FFF, 0x8000, 0xFFFF], np.uint16), (2, 128))
+        assert compare(imprint_of("", "", one), imprint_of("", "", other))[1] == (one == other).mean()
 
 
 def test_copies_share_a_claim_and_name_each_other():

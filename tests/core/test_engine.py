@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from rumorwatch.core.catalogue import Catalogue, open_catalogue
 from rumorwatch.core.cycles import REMEMBERED_REPLIES
-from rumorwatch.core.event import MAX_ROOTS, MAX_RUN_POSTS
+from rumorwatch.core.event import MAX_RUN_POSTS
 from rumorwatch.core.policy import advance
+from rumorwatch.core.revisions import MAX_ROOTS
 from rumorwatch.core.state import AlertStatus, pack_state
 from rumorwatch.replay.session import Session
 from tests.made_up import START, Played, messy_stream, play, post, stream, tiny_model

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 import pytest
 
 from rumorwatch.core.catalogue import open_catalogue
+from rumorwatch.core.model import Model
 from rumorwatch.core.policy import RETRACT_MARGIN, to_confidence
 from rumorwatch.core.repeats import RECENT_POSTS
 from tests.made_up import WORDS, frame_of, play, post, stream, tiny_model
@@ -90,8 +91,8 @@ def test_a_flood_counts_once_however_many_others_reply_in_between(flood):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_reply_moves_the_score_as_far_as_a_retraction_needs(seed):
     model = tiny_model(seed, units=4)
-    for parameter in model.aim.parameters():
-        parameter.data *= 20  # every weight and value at its limit
+    at_the_limits = {name: each * 20 for name, each in model.aim.items()}
+    model = Model(model.card, model.encoder, at_the_limits, model.stance)
     posts = stream(seed, events=30)
     played, scores = play([], model), {}
     for each in posts:

@@ -37,6 +37,7 @@ def edited(**changes):
         (CARD_FILE, lambda content: content[:50], "cannot read .*model.json"),
         (CARD_FILE, None, "cannot read .*model.json"),
         (CARD_FILE, edited(format=3), "format 3; upgrade"),
+        (CARD_FILE, edited(architecture={"encoder": "ngrams-1"}), "does not fit the architecture"),
         (CARD_FILE, edited(threshold=7), "threshold"),
         (CARD_FILE, edited(architecture={"encoder": "other"}), "encoder 'other'"),
     ],
@@ -60,4 +61,4 @@ def test_a_bundled_model_is_small_and_described(name):
     assert model.card.languages == [name]
     assert model.card.positive_label
     assert model.card.validation["false_alarm_rate"] <= model.card.false_alarm_rate
-    assert (model.stance is not None) == (name == "en")
+    assert bool(model.stance) == (name == "en")

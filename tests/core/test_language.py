@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from rumorwatch.core.language import language_of
+from rumorwatch.core.language import language_of, languages_of
 from tests.made_up import post
 
 
@@ -24,6 +26,27 @@ from tests.made_up import post
 )
 def test_the_text_decides(text, language):
     assert language_of(post("p", text=text)) == language
+
+
+def test_a_text_is_judged_alike_among_others():
+    rng = random.Random(0)
+    pieces = [
+        "the",
+        "and",
+        "Brücke gesperrt",
+        "据说",
+        "です",
+        "#tag",
+        "@name",
+        "http://a.example",
+        "12",
+        "l'été",
+    ]
+    pieces += ["\ud800", "\n", " "]
+    posts = [post("p", text="".join(rng.choices(pieces, k=rng.randrange(12)))) for _ in range(500)]
+    together = languages_of(posts)
+    assert together == {each.text: language_of(each) for each in posts}
+    assert len(set(together.values())) > 3
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from rumorwatch.core.erasure import Ledger, erasure_of
-from rumorwatch.core.event import MAX_ROOTS
 from rumorwatch.core.model import Model
 from rumorwatch.core.posts import Deletion
 from rumorwatch.core.removal import MAX_RESCORED_POSTS
+from rumorwatch.core.revisions import MAX_ROOTS
 from tests.made_up import START, WORDS, deletion, edit, messy_stream, play, post, stream, tiny_model
 
 LARGE = MAX_RESCORED_POSTS + 100
@@ -24,6 +24,10 @@ def thread(replies):
     return [post("p0", author_id="u0"), *rest]
 
 
+def without_stances(tally):
+    return replace(tally, packed_sums=tally.sums._replace(stance_counts=[0] * 4).packed())
+
+
 def stored_bytes(played, event="e"):
     return b"".join(played.session.store.read_all_posts([event])[0].values())
 
@@ -35,7 +39,7 @@ def test_a_deleted_reply_might_never_have_been_posted(seed):
     played, without = play([*posts, *map(deletion, gone)]), play([each for each in posts if each not in gone])
     for event_id, state in without.session.states.items():
         assert played.session.states[event_id].posts == state.posts
-        assert replace(played.tally(event_id), stance_counts=[]) == replace(state.tally, stance_counts=[])
+        assert without_stances(played.tally(event_id)) == without_stances(state.tally)
         assert sum(played.tally(event_id).stance_counts) == state.posts - 1
 
 
@@ -46,9 +50,9 @@ def test_a_large_event_gets_the_same_score_without_being_read_again(units, monke
     strongest = next(each for each in posts if each.id == played.tally().influences[0].post_id)
     gone, edited = [strongest, *[each for each in posts[-61:-1] if each != strongest]], edit(posts[-1], "why")
 
-    def counting_read(self, runs, earlier):
+    def counting_read(self, runs):
         read.extend(each.id for run in runs for each in run.posts)
-        return real_read(self, runs, earlier)
+        return real_read(self, runs)
 
     monkeypatch.setattr(Model, "read", counting_read)
     played.feed([*map(deletion, gone), edited])

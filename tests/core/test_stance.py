@@ -3,14 +3,16 @@
 import pytest
 import torch
 
-from rumorwatch.core.features import WINDOW
+from rumorwatch.core.neighbours import WINDOW
 from rumorwatch.core.posts import STANCES
-from tests.made_up import frame_of, play, post, stream, tiny_model
+from rumorwatch.core.stance_inputs import stance_inputs
+from rumorwatch.replay.training.networks import StanceNet, as_tensors
+from tests.made_up import frame_of, play, post, stream, tiny_model, trainable
 
 
 @torch.no_grad()
 def logits_branch_by_branch(model, posts):
-    net, frame = model.stance, frame_of(model, posts)
+    net, frame = trainable(StanceNet, model.stance, model).double(), frame_of(model, posts)
     vectors = torch.from_numpy(frame.vectors).double()
     padded = torch.cat([vectors.new_zeros(WINDOW, vectors.shape[1]), vectors])
     lstm = torch.nn.LSTM(net.lower.input_size, net.lower.hidden_size, num_layers=2).double()
@@ -39,6 +41,14 @@ def test_labels_are_those_of_an_lstm_run_along_each_branch(seed):
         for each, logits in zip(own, logits_branch_by_branch(model, own), strict=True):
             # The stored memory is float16, which may tip a near tie.
             assert logits[STANCES.index(labels[event_id, each.id])] > logits.max() - 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_training_runs_the_same_network(seed):
+    model, posts = tiny_model(seed), stream(seed, events=1)
+    inputs = as_tensors(stance_inputs(model.card.architecture, frame_of(model, posts)))
+    logits = trainable(StanceNet, model.stance, model)(inputs).double()
+    assert torch.allclose(logits, torch.stack([*logits_branch_by_branch(model, posts)]), atol=0.02)
 
 
 def test_an_author_is_related_by_posting_being_mentioned_or_following():

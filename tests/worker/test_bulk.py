@@ -5,14 +5,15 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.errors import MessageSizeTooLargeError
 from kafka.partitioner.default import murmur2
 
 from rumorwatch.worker.broker import Publisher, create_missing_topics
-from rumorwatch.worker.bulk import Record, _find_fields, read_in_bulk
+from rumorwatch.worker.bulk_reading import Record, _find_fields, fetch_ahead_only_when_behind, read_in_bulk
 from rumorwatch.worker.kafka_settings import Kafka
 from rumorwatch.worker.records import Output
-from tests.live import connect
+from tests.live import connect, produce, wait_until
 
 
 def read(kafka, topic, partitions, bulk, start=0, at_once=500):
@@ -31,7 +32,10 @@ def read(kafka, topic, partitions, bulk, start=0, at_once=500):
 
 
 def fields(records):
-    return [[getattr(record, name) for name in Record.__struct_fields__] for record in records]
+    return [
+        [getattr(record, name) for name in ("topic", "partition", "offset", "timestamp", "key", "value")]
+        for record in records
+    ]
 
 
 @pytest.mark.parametrize("compression", [None, "gzip", "zstd"])
@@ -63,6 +67,24 @@ def test_records_are_read_alike_and_aborted_ones_not_at_all(compression, kafka, 
         assert (len(bulk), type(bulk[0])) == (292 - start, Record)
 
 
+def test_a_fetch_is_sent_ahead_only_while_there_is_a_backlog(kafka, namespace):
+    create_missing_topics(Kafka([kafka]), [namespace], 1)
+    partition, asked = TopicPartition(namespace, 0), []
+    for _ in range(2):  # a fetch brings one of these
+        produce(kafka, namespace, [(b"key", bytes(200))] * 30)
+    with connect(kafka, KafkaConsumer, max_partition_fetch_bytes=7000) as consumer:
+        read_in_bulk(consumer)
+        fetch_ahead_only_when_behind(consumer)
+        consumer.assign([partition])
+        consumer.seek(partition, 0)
+        fetcher, send = consumer._fetcher, consumer._fetcher.send_fetches
+        fetcher.send_fetches = lambda: asked.append(consumer.position(partition))
+        for _ in range(2):
+            wait_until(lambda: fetcher._completed_fetches or not [send()], "a fetch has come")
+            assert len(consumer.poll(1000)[partition]) == 30
+    assert asked == [30]
+
+
 def test_records_are_written_in_order_to_the_default_partitioners_partitions(kafka, namespace):
     rng = random.Random(0)
     outputs = [Output(namespace, rng.randbytes(n % 23) if n % 50 else None, b"%d" % n) for n in range(2000)]
@@ -79,6 +101,21 @@ def test_records_are_written_in_order_to_the_default_partitioners_partitions(kaf
     for partition in range(7):
         numbers = [int(each.value) for each in records if each.partition == partition]
         assert numbers == sorted(numbers)
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_a_batch_that_the_broker_finds_too_large_arrives_once_in_parts(compression, kafka, namespace):
+    with connect(kafka, KafkaAdminClient) as admin:
+        layout = {"num_partitions": 1, "replication_factor": 1, "configs": {"max.message.bytes": "20000"}}
+        admin.create_topics({namespace: layout})
+        admin.wait_for_topics([namespace])
+    rng = random.Random(0)
+    outputs = [Output(namespace, b"key", rng.randbytes(1000) if n % 9 else None) for n in range(150)]
+    with closing(Publisher(Kafka([kafka], {"compression_type": compression}))) as publisher:
+        publisher.publish(outputs)
+        assert [each.value for each in read(kafka, namespace, 1, False)] == [each.value for each in outputs]
+        with pytest.raises(MessageSizeTooLargeError):
+            publisher.publish([*outputs[:30], Output(namespace, b"key", rng.randbytes(30_000))])
 
 
 def test_a_malformed_batch_never_points_outside_itself():

@@ -108,7 +108,7 @@ def test_a_worker_finishes_an_erasure_that_only_reached_kafka(kafka, namespace, 
     client = finish().link.client
     worker.stop()
     record = erasure_record(f"{namespace}.erasures", erasure_of("author", "mallory"))
-    produce(kafka, record.topic, [record[1:]])
+    produce(kafka, record.topic, [(record.key, record.value)])
     thread_worker()
     wait_until(lambda: client.get(f"{namespace}:{{{namespace}}}:swept") == b"1", "it has swept")
     assert b"secret" not in all_of_redis(client, namespace)

@@ -4,7 +4,7 @@ import pytest
 import redis
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.store import Change, Conflict, Life, MemoryStore, Note
+from rumorwatch.core.store import Change, Conflict, Life, MemoryStore, Note, Stored
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis_checks import refuse_eviction
@@ -26,7 +26,7 @@ def store(request):
 
 
 def test_an_unknown_event_is_empty(store):
-    assert store.read({"e": ["a", "b"], "f": []}) == [(0, None, [None, None]), (0, None, [])]
+    assert store.read({"e": ["a", "b"], "f": []}) == [None, None]
     assert store.read_all_posts(["e"]) == [{}]
 
 
@@ -34,8 +34,8 @@ def test_writes_add_up(store):
     store.write([Change("e", 0, b"one", {"a": b"\0\xff", "b": b"B"}), Change("f", 0, b"other", {})])
     store.write([Change("e", 1, b"two", {"b": b"new", "c": b"C"})])
     assert store.read({"f": ["a"], "e": ["c", "x", "a"]}) == [
-        (1, b"other", [None]),
-        (2, b"two", [b"C", None, b"\0\xff"]),
+        Stored(1, b"other", {}),
+        Stored(2, b"two", {"c": b"C", "a": b"\0\xff"}),
     ]
     assert store.read_all_posts(["e", "f"]) == [{"a": b"\0\xff", "b": b"new", "c": b"C"}, {}]
 
@@ -44,14 +44,14 @@ def test_one_stale_change_stops_the_whole_write(store):
     store.write([Change("e", 0, b"one", {})])
     with pytest.raises(Conflict):
         store.write([Change("f", 0, b"new", {"a": b"A"}), Change("e", 0, b"stale", {})])
-    assert store.read({"e": [], "f": ["a"]}) == [(1, b"one", []), (0, None, [None])]
+    assert store.read({"e": [], "f": ["a"]}) == [Stored(1, b"one", {}), None]
 
 
 def test_an_event_can_be_dropped(store):
     store.write([Change("e", 0, b"one", {"a": b"A"})])
     store.write([Change("e", 1, b"", {})])
     store.write([Change("f", 0, b"other", {})])
-    assert (store.read({"e": ["a"]}), store.read_all_posts(["e", "f"])) == ([(0, None, [None])], [{}, {}])
+    assert (store.read({"e": ["a"]}), store.read_all_posts(["e", "f"])) == ([None], [{}, {}])
 
 
 def test_notes_are_written_with_the_events_or_not_at_all(store):
@@ -60,24 +60,36 @@ def test_notes_are_written_with_the_events_or_not_at_all(store):
     assert store.read_notes(["x", *(note.key for note in many)]) == [b"", *(note.value for note in many)]
     with pytest.raises(Conflict):
         store.write([Change("e", 0, b"s", {})], notes=[Note("x", b"", b"1", Life.CASE), many[0]])
-    assert (store.read({"e": []}), store.read_notes(["x"])) == ([(0, None, [])], [b""])
+    assert (store.read({"e": []}), store.read_notes(["x"])) == ([None], [b""])
 
 
 def test_ids_are_only_text(store):
     ids = ["{a}:b", "}", "*", "state", "\xffstate", "\xffrevision", "a b\r\n", "真😀", "007", "7"]
     store.write([Change(id_, 0, id_.encode(), {each: each.encode() for each in ids}) for id_ in ids])
     assert store.read(dict.fromkeys(ids, ids)) == [
-        (1, id_.encode(), [each.encode() for each in ids]) for id_ in ids
+        Stored(1, id_.encode(), {each: each.encode() for each in ids}) for id_ in ids
     ]
     assert list(map(len, store.read_all_posts(ids))) == [len(ids)] * len(ids)
 
 
-@pytest.mark.parametrize("size", [2000, 2001, 4000, 4001, 25_000])
+@pytest.mark.parametrize("size", [1998, 1999, 2000, 2001, 4000, 4001, 25_000])
 def test_an_event_may_be_larger_than_a_script_can_unpack(store, size):
     posts = {f"p{n}": b"%d" % n for n in range(size)}
     store.write([Change("e", 0, b"s", posts), Change("f", 0, b"t", {"a": b"A"})])
-    assert store.read({"e": list(posts), "f": ["a"]}) == [(1, b"s", list(posts.values())), (1, b"t", [b"A"])]
+    assert store.read({"e": list(posts), "f": ["a"]}) == [
+        Stored(1, b"s", posts),
+        Stored(1, b"t", {"a": b"A"}),
+    ]
     assert store.read_all_posts(["e"]) == [posts]
+
+
+def test_a_write_may_be_larger_than_redis_takes_in_one_argument(monkeypatch):
+    monkeypatch.setattr("rumorwatch.worker.redis_store._ARGUMENT_BYTES", 2**19)
+    posts = {f"p{n}": bytes([n]) * 10_000 for n in range(250)}
+    with redis_server({"proto-max-bulk-len": "1mb"}) as server:
+        store = open_store(server.url, "n")
+        store.write([Change("e", 0, b"s", posts)])
+        assert store.read_all_posts(["e"]) == [posts]
 
 
 def test_a_stale_worker_writes_nothing(redis_store):
@@ -89,7 +101,7 @@ def test_a_stale_worker_writes_nothing(redis_store):
             [Output("a", None, b"v")],
         )
     assert redis_store.offsets(["t:0", "t:1"]) == {"t:0": 10, "t:1": None}
-    assert redis_store.read({"f": []}) == [(0, None, [])]
+    assert redis_store.read({"f": []}) == [None]
     assert redis_store.unpublished(["t:0", "t:1"]) == {}
 
 
@@ -116,13 +128,13 @@ def test_output_waits_for_any_owner_of_its_partitions_until_acknowledged(redis_s
 def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
     store = open_store(redis_url, namespace, ttl_s=0.2)
     store.write([Change("e", 0, b"s", {"a": b"A"})], [Advance("t:0", None, 1)])
-    wait_until(lambda: store.read({"e": ["a"]}) == [(0, None, [None])], "the event expires", timeout_s=10)
+    wait_until(lambda: store.read({"e": ["a"]}) == [None], "the event expires", timeout_s=10)
     assert store.offsets(["t:0"]) == {"t:0": 1}
 
 
 def test_state_of_a_later_format_is_refused(redis_url, namespace):
-    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 3)
-    with pytest.raises(UserError, match="format 3; upgrade"):
+    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 4)
+    with pytest.raises(UserError, match="format 4; upgrade"):
         open_store(redis_url, namespace)
 
 

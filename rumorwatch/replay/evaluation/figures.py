@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rumorwatch.core.features import Floats
+from rumorwatch.core.columns import Floats
 from rumorwatch.core.posts import STANCES
 from rumorwatch.replay.commands import DEFAULT_BASE_RATE
 from rumorwatch.replay.evaluation.scoring import Result
@@ -118,9 +118,8 @@ def _classification(confusion: Floats, classes: Sequence[str]) -> Figures:
 
 def _auc(truth: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
     others = np.flatnonzero(~truth)[np.argsort(scores[~truth])]
-    running = np.zeros(
-        (len(others) + 1, len(weights))
-    )  # the weight of the lowest non-rumours, by their number
+    # The weight of the lowest non-rumours, by their number.
+    running = np.zeros((len(others) + 1, len(weights)))
     np.cumsum(weights.T[others], axis=0, out=running[1:])
     below, up_to = (running[scores[others].searchsorted(scores[truth], side)] for side in ("left", "right"))
     rumours = weights.T[truth]

@@ -65,8 +65,9 @@ def score_events(
                     at = datetime.fromisoformat(alert.at).timestamp()
                     result.alert_after_s = at - result.event.posts[0].created_at
                     result.posts_at_alert = alert.posts
-            for event_id, labels in outcome.labels.items():
-                results[event_id].stances |= {label.id: label.stance for label in labels}
+            for labels in outcome.labels:
+                for event_id, post_id, stance in labels.rows():
+                    results[event_id].stances[post_id] = stance
         for event_id, result in results.items():
             tally = session.states[event_id].tally
             result.log_odds[deadline] = tally.log_odds - priors[tally.model] if tally else -math.inf

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from rumorwatch.core.alerts import Alert, Explanation, explain, rounded_confidence
 from rumorwatch.core.posts import STANCES, Post, Stance
-from rumorwatch.core.state import REMOVED, unpack_label, unpack_post, unpack_pull
+from rumorwatch.core.stored_posts import REMOVED, unpack_label, unpack_post, unpack_pull
+from rumorwatch.core.tally import log_odds_of
 from rumorwatch.replay.session import Session
 
 SHOWN_REPLIES = 24
@@ -40,7 +41,7 @@ def history_of(session: Session, event_id: str) -> History | None:
     return History(
         posts,
         np.maximum(np.array([post.created_at for post, _ in posts]) - root.created_at, 0),
-        tally.bias + tally.root_term + (weights * values).cumsum() / weights.cumsum(),
+        log_odds_of(tally.sums._replace(weight=weights.cumsum(), push=(weights * values).cumsum())),
         explain(event_id, root, tally, stored),
     )
 

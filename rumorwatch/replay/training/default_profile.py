@@ -1,4 +1,4 @@
-"""The default profile: an n-gram table learnt out of fold, under `BoundedAim` and the stance network."""
+"""The default profile: an n-gram table learnt out of fold, under the bounded AIM and the stance network."""
 
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.model import Model
@@ -8,6 +8,7 @@ from rumorwatch.replay.training.detector import SAMPLED_POSTS, train_detector, u
 from rumorwatch.replay.training.examples import encode_examples
 from rumorwatch.replay.training.labeller import train_labeller
 from rumorwatch.replay.training.lexicon import learn_encoders
+from rumorwatch.replay.training.networks import model_of
 from rumorwatch.replay.training.prefixes import cut_threads
 from rumorwatch.replay.training.recipe import Recipe
 from rumorwatch.replay.training.teacher import ask_teacher
@@ -42,4 +43,4 @@ class DefaultProfile:
         else:
             aim = untrained_detector(encoder.dim, shape)
         stance = train_labeller([each for each in self.examples if each.fold != fold], shape, seed)
-        return Model(self._card, encoder, aim, stance)
+        return model_of(self._card, encoder, aim, stance)

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rumorwatch.core.aim import Aim, make_aim
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.features import EXTRA_FEATURES, PROFILE_FEATURES
 from rumorwatch.replay.training.chatter import weights_with_chatter
+from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.prefixes import PREFIX_SHARES, Thread, join, prefix_log_odds
 
 SAMPLED_POSTS = 32
@@ -60,7 +60,7 @@ def train_detector(
     views = labelled + small_talk
 
     torch.manual_seed(seed)
-    aim = make_aim(len(used) - len(EXTRA_FEATURES), shape)
+    aim = Aim(len(used) - len(EXTRA_FEATURES), shape)
     for output in (aim.post_output, aim.root_output):
         nn.init.zeros_(output.weight)
     nn.init.constant_(aim.dynamic_attention, _FIRST_ATTENTION)
@@ -104,23 +104,22 @@ def _optimizer(aim: Aim, l2: float) -> torch.optim.Optimizer:
 @torch.no_grad()
 def _finish(aim: Aim, of_posts: _Scaling, of_roots: _Scaling, roots: Tensor, saw_replies: bool) -> None:
     """Make the trained network ready for a worker's vectors."""
-    post_layers, root_layers = aim.input_layers()
-    for layer in post_layers:
+    for layer in (aim.post_hidden, aim.post_output, aim.post_units):
         of_posts.build_into(layer, aim.root_hidden.bias if layer is aim.post_hidden else layer.bias)
-    for layer in root_layers:
+    for layer in (aim.root_hidden, aim.root_output, aim.root_units):
         of_roots.build_into(layer, layer.bias)
     if not saw_replies:
         for name, parameter in aim.named_parameters():
             parameter.mul_(name == "bias" or name.startswith("root_"))
     # Constants go to the bias, so that an ordinary root has a share near zero. No score changes.
-    ordinary = aim(roots, roots, torch.arange(len(roots)), torch.zeros(len(roots)))[2].mean()
+    ordinary = aim(roots, roots, torch.arange(len(roots)), torch.zeros(len(roots))).root_terms.mean()
     aim.root_output.bias.sub_(ordinary)
     aim.bias.add_(ordinary)
 
 
 def untrained_detector(text_dim: int, shape: Architecture) -> Aim:
     """For a model that learns only stance. It gives every event even odds."""
-    aim = make_aim(text_dim, shape)
+    aim = Aim(text_dim, shape)
     for parameter in aim.parameters():
         nn.init.zeros_(parameter)
     return aim

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.encoder import TextEncoder
-from rumorwatch.core.features import Frame, Run, build_frame
-from rumorwatch.core.state import Root, Tally
+from rumorwatch.core.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.state import Root
+from rumorwatch.core.tally import Tally
 from rumorwatch.replay.archive import Event
 
 MAX_POSTS = 2000  # of one event
@@ -41,10 +42,10 @@ def encode_examples(
     return examples
 
 
-def frame_examples(examples: Sequence[Example]) -> tuple[list[Run], Frame]:
+def frame_examples(examples: Sequence[Example]) -> Frame:
     runs = []
     for example in examples:
         posts = example.event.posts[: len(example.text_vectors)]
         root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, language="")
-        runs.append(Run(root, Tally(model="", bias=0), posts))
-    return runs, build_frame(runs, np.concatenate([example.text_vectors for example in examples]))
+        runs.append(Run(root, Tally(model="", packed_sums=b""), posts))
+    return build_frame(runs, posts_of(runs), np.concatenate([example.text_vectors for example in examples]))

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance import StanceInputs, StanceNet
-from rumorwatch.core.stance_inputs import make_stance_net, stance_inputs
+from rumorwatch.core.stance import StanceInputs
+from rumorwatch.core.stance_inputs import stance_inputs
 from rumorwatch.replay.training.examples import Example, frame_examples
+from rumorwatch.replay.training.networks import StanceNet, as_tensors
 
 UNLABELLED = -100
 _BATCH_THREADS = 100
@@ -36,7 +37,7 @@ def train_labeller(examples: Sequence[Example], shape: Architecture, seed: int) 
     if not (batches := stance_batches(examples, shape, seed)):
         return None
     torch.manual_seed(seed)
-    net = make_stance_net(examples[0].text_vectors.shape[1], shape)
+    net = StanceNet(examples[0].text_vectors.shape[1], shape)
     torch.nn.init.zeros_(net.output.weight)
     return fit_labeller(net, batches, Schedule())
 
@@ -48,14 +49,14 @@ def stance_batches(examples: Sequence[Example], shape: Architecture, seed: int) 
     batches = []
     for part in np.array_split(order, -(-len(threads) // _BATCH_THREADS)) if threads else ():
         some = [threads[index] for index in part]
-        runs, frame = frame_examples(some)
+        frame = frame_examples(some)
         truth = [
             STANCES.index(stance) if (stance := thread.event.stances.get(post.id)) else UNLABELLED
-            for thread, run in zip(some, runs, strict=True)
+            for thread, run in zip(some, frame.runs, strict=True)
             for post in run.posts
         ]
         if max(truth) != UNLABELLED:
-            inputs = stance_inputs(shape, runs, frame, [{}] * len(runs), torch.float32)
+            inputs = as_tensors(stance_inputs(shape, frame))
             batches.append(Batch(some, inputs, torch.tensor(truth)))
     return batches
 
@@ -78,7 +79,7 @@ def fit_labeller(net: StanceNet, batches: Sequence[Batch], schedule: Schedule) -
     )
     decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, schedule.steps)
     for batch in islice(cycle(batches), schedule.steps):
-        logits, _ = net(batch.inputs)
+        logits = net(batch.inputs)
         loss = torch.nn.functional.cross_entropy(logits, batch.truth, class_weights, ignore_index=UNLABELLED)
         optimizer.zero_grad()
         loss.backward()

@@ -8,11 +8,10 @@ saw its labels, and the networks learn from those.
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from sklearn.linear_model import Ridge
 
+from rumorwatch.core.columns import Floats
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
-from rumorwatch.core.features import Floats
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.chatter import Chatter
 from rumorwatch.replay.training.columns import chatter_probes, rumour_probes, stance_probes
@@ -49,7 +48,7 @@ def learn_encoders(
         for fold in with_progress([None, *range(corpus.folds.max() + 1)], "Learning n-grams")
     ]
     spread = np.maximum((matrix @ tables[0]).std(axis=0), 1e-2)
-    final, *by_fold = (NgramEncoder(vocabulary, torch.from_numpy(table / spread)) for table in tables)
+    final, *by_fold = (NgramEncoder(vocabulary, table / spread) for table in tables)
     return Encoders(final, by_fold, stance_from)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rumorwatch.core.aim import Aim
 from rumorwatch.replay.training.examples import MAX_POSTS, Example, frame_examples
+from rumorwatch.replay.training.networks import Aim
 
 # An event is judged on its root alone, at each of these ages, and at its end.
 _PREFIX_AGES_H = (5 / 60, 0.25, 2, 24)
@@ -34,7 +34,7 @@ def cut_threads(examples: Sequence[Example], sample: int = MAX_POSTS, repeats: b
     threads = []
     for start in range(0, len(labelled), _FRAMED_TOGETHER):
         some = labelled[start : start + _FRAMED_TOGETHER]
-        _, frame = frame_examples(some)
+        frame = frame_examples(some)
         counted = np.flatnonzero(frame.counted | repeats)
         by_event = np.split(counted, np.flatnonzero(np.diff(frame.run_of[counted])) + 1)
         for example, rows in zip(some, by_event, strict=True):
@@ -76,13 +76,13 @@ def join(threads: Sequence[Thread]) -> Joined:
 def prefix_log_odds(aim: Aim, threads: Joined) -> Tensor:
     """A row for each thread and a column for each prefix."""
     vectors, roots, thread_of, age_h, first_prefix, stands_for = threads
-    attention, values, root_terms = aim(vectors, roots, thread_of, age_h)
+    weights, values, root_terms = aim(vectors, roots, thread_of, age_h)
     cell = thread_of * _PREFIXES + first_prefix
 
     def sum_by_prefix(terms: Tensor) -> Tensor:
         return torch.zeros(len(roots) * _PREFIXES).index_add(0, cell, terms).view(-1, _PREFIXES).cumsum(1)
 
-    weights = attention.exp() * stands_for
+    weights = weights * stands_for
     log_odds: Tensor = (
         aim.bias + root_terms[:, None] + sum_by_prefix(weights * values) / sum_by_prefix(weights)
     )

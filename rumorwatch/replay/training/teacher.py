@@ -87,9 +87,8 @@ def _fine_tune(tokenizer: Any, network: Any, labelled: list[tuple[str, int]]) ->
     batches = []
     for _ in range(_EPOCHS):
         rows = np.flatnonzero((truth != STANCES.index("comment")) | (rng.random(len(truth)) < _COMMENT_SHARE))
-        rows = rows[
-            np.argsort(lengths[rows] + rng.uniform(0, 6, len(rows)))
-        ]  # nearly by length, to pad little
+        # Nearly by length, to pad little.
+        rows = rows[np.argsort(lengths[rows] + rng.uniform(0, 6, len(rows)))]
         batches += [rows[at : at + _BATCH_TEXTS] for at in rng.permutation(range(0, len(rows), _BATCH_TEXTS))]
 
     for name, parameter in network.named_parameters():

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from rumorwatch.core.aim import make_aim
+from rumorwatch.core.aim import INPUT_LAYERS
 from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.encoder import NgramEncoder
+from rumorwatch.core.columns import Floats
+from rumorwatch.core.encoder import NgramEncoder, Tensors
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.model import Model
 from rumorwatch.core.ngrams import hash_ngrams
@@ -28,8 +28,6 @@ from rumorwatch.replay.splits import draw
 LEAST_LABELS = 10
 _PENALTIES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03)
 _FOLDS, _MOST_ANCHORS, _ANCHOR_WEIGHT = 5, 20_000, 0.25
-
-Floats = NDArray[np.float64]
 
 
 class Tuned(NamedTuple):
@@ -109,32 +107,26 @@ class _Problem:
         return int((self._truth & ~alerted).sum()), int((alerted & ~self._truth).sum())
 
 
-def _with_ngrams_of(base: Model, texts: Sequence[str]) -> dict[str, torch.Tensor]:
+def _with_ngrams_of(base: Model, texts: Sequence[str]) -> Tensors:
     """The encoder's tensors, with a row for each new n-gram that is a copy of the row for unknown ones."""
     assert isinstance(base.encoder, NgramEncoder)
     known, tensors = base.encoder.vocabulary, base.encoder.tensors()
-    new = torch.from_numpy(np.setdiff1d(hash_ngrams(texts, known.link_hosts).buckets, known.buckets))
-    rows = torch.cat([torch.arange(len(known.idf)), torch.zeros(len(new), dtype=torch.long)])
+    new = np.setdiff1d(hash_ngrams(texts, known.link_hosts).buckets, known.buckets)
+    rows = np.pad(np.arange(len(known.idf)), (0, len(new)))
     return {
-        "buckets": torch.cat([tensors["buckets"], new]),
+        "buckets": np.concatenate([tensors["buckets"], new]),
         "idf": tensors["idf"][rows],
         "table": tensors["table"][rows],
     }
 
 
-def _with_column(base: Model, tensors: dict[str, torch.Tensor], column: Floats, name: str) -> Model:
+def _with_column(base: Model, tensors: Tensors, column: Floats, name: str) -> Model:
     assert isinstance(base.encoder, NgramEncoder)
-    table = torch.cat([torch.from_numpy(column).half()[:, None], tensors["table"]], dim=1)
+    table = np.column_stack([column, tensors["table"]])
     encoder = NgramEncoder.from_tensors(tensors | {"table": table}, base.encoder.vocabulary.link_hosts)
     shape = replace(base.card.architecture, stance_from=base.card.architecture.stance_from + 1)
-    aim, weights = make_aim(encoder.dim, shape), base.aim.state_dict()
-    widened = {
-        key: weights[key]
-        if weights[key].shape == blank.shape
-        else torch.nn.functional.pad(weights[key], (1, 0))
-        for key, blank in aim.state_dict().items()
-    }
-    widened["root_output.weight"][0, 0] = 1
-    aim.load_state_dict(widened)
+    readers = base.aim.keys() & {f"{layer}.weight" for layer in INPUT_LAYERS}
+    aim = base.aim | {key: np.pad(base.aim[key], ((0, 0), (1, 0))) for key in readers}
+    aim["root_output.weight"][0, 0] = 1
     card = replace(base.card, name=name, architecture=shape, tuned_from=base.version, validation={})
     return Model(card, encoder, aim, base.stance)

@@ -16,6 +16,7 @@ from rumorwatch.worker.formats.fields import Item, each_of
 from rumorwatch.worker.formats.times import Clock
 
 MAX_PAGE_BYTES = 16 * 2**20  # of a platform's record: a page of 500 tweets with all expansions has about 3 MB
+OWN_MARK = b'"event_id"'
 
 _READERS: dict[str, Callable[[bytes | Raw], Iterable[Item]]] = {
     "bluesky": bluesky.read,
@@ -36,13 +37,17 @@ class Dialect:
     columns: Mapping[str, str] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
 
+    @property
+    def takes_own_records(self) -> bool:
+        return self.format in ("auto", "rumorwatch") and not self.columns
+
     def read(self, value: bytes | None) -> list[Item]:
         """What the record holds, and never nothing. Raises `Ambiguous` for a row, and nothing else."""
         try:
-            if self.format in ("auto", "rumorwatch") and not self.columns:
+            if self.takes_own_records:
                 if not value or self.format == "rumorwatch":
                     return [decode_post(value)]
-                if value.find(b'"event_id"') > 0:  # nearly always ours, and then it is parsed only once
+                if value.find(OWN_MARK) > 0:  # nearly always ours, and then it is parsed only once
                     try:
                         return [decode_post(value)]
                     except BadPost:

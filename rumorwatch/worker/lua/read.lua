@@ -1,15 +1,14 @@
--- KEYS: events. ARGV: for each event, a count and that many post ids.
--- Returns, for each event, its revision, its state and those posts.
-local replies, at = {}, 1
-for index, key in ipairs(KEYS) do
-  local last = at + tonumber(ARGV[at])
-  local reply = redis.call('HMGET', key, REVISION, STATE, unpack(ARGV, at + 1, math.min(at + CHUNK, last)))
-  for from = at + 1 + CHUNK, last, CHUNK do
-    for _, post in ipairs(redis.call('HMGET', key, unpack(ARGV, from, math.min(from + CHUNK - 1, last)))) do
+-- KEYS: events. ARGV: a MessagePack array, with the ids of some posts for each event.
+-- Returns, for each event that exists, its revision, its state and those posts.
+local replies = {}
+for index, ids in ipairs(cmsgpack.unpack(ARGV[1])) do
+  local key = KEYS[index]
+  local reply = redis.call('HMGET', key, REVISION, STATE, unpack(ids, 1, math.min(CHUNK, #ids)))
+  for from = 1 + CHUNK, #ids, CHUNK do
+    for _, post in ipairs(redis.call('HMGET', key, unpack(ids, from, math.min(from + CHUNK - 1, #ids)))) do
       reply[#reply + 1] = post
     end
   end
-  replies[index] = reply
-  at = last + 1
+  replies[index] = reply[1] and reply
 end
 return replies

@@ -1,4 +1,3 @@
-import copy
 import json
 
 import numpy as np
@@ -10,9 +9,10 @@ from rumorwatch.core.folder import load_model
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.scoring import score_events
 from rumorwatch.replay.training.examples import encode_examples
+from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.prefixes import cut_threads, join, prefix_log_odds
 from tests.labelled import made_up_events, write_events
-from tests.made_up import play, post, stream, tiny_model
+from tests.made_up import play, post, stream, tiny_model, trainable
 
 
 def test_the_model_learns_from_the_replies_and_not_from_memorised_roots(trained, capsys):
@@ -90,7 +90,7 @@ def test_training_scores_a_prefix_as_the_engine_does():
     model, posts = tiny_model(units=4), stream(2, events=1, most_replies=200)
     event = Event("e0", posts, is_rumour=True)
     [thread] = cut_threads(encode_examples([event], np.zeros(1, int), [model.encoder]))
-    by_prefix = prefix_log_odds(copy.deepcopy(model.aim).float(), join([thread]))[0].tolist()
+    by_prefix = prefix_log_odds(trainable(Aim, model.aim, model), join([thread]))[0].tolist()
     [served] = score_events([event], Catalogue([model]))
     expected = [served.log_odds[deadline] for deadline in ("root", "15m", "2h", "end")]
     assert [by_prefix[at] for at in (0, 2, 3, -1)] == pytest.approx(expected, abs=1e-3)

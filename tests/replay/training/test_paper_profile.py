@@ -44,7 +44,7 @@ def test_both_models_learn_and_are_served(folder, capsys):
 def test_the_score_is_the_papers_equations_on_the_paragraph_vectors_alone(model):
     posts = [*made_up_events(1, seed=1)[0].posts, post("again", "root", 9000, "lovely", "e1-0")]
     posts.append(post("repeat", "root", 9900, "lovely", "e1-0"))
-    w = {name: tensor.numpy() for name, tensor in model.aim.state_dict().items()}
+    w = model.aim
     f = model.encoder.encode([each.text for each in posts])[:, :50].astype(np.float16).astype(float).T
     w_h = np.hstack([w["root_hidden.weight"][:, :50], w["post_hidden.weight"][:, :50]])
     assert w_h.shape == (40, 100)

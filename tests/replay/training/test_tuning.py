@@ -49,7 +49,7 @@ def test_verdicts_correct_a_bundled_model_and_leave_the_rest_of_it_alone(tmp_pat
     before, after = play(stream(0), base), play(stream(0), tuned)
     assert before.labels == after.labels
     for event_id in before.session.states:
-        assert after.tally(event_id).push == pytest.approx(before.tally(event_id).push, abs=1e-3)
+        assert after.tally(event_id).sums.push == pytest.approx(before.tally(event_id).sums.push, abs=1e-3)
 
 
 def test_too_few_labels_are_refused(tmp_path, capsys):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from rumorwatch.core.aim import Aim, make_aim
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.features import EXTRA_FEATURES
+from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.paper.embeddings import PARAGRAPH_DIM
 from rumorwatch.replay.training.prefixes import Thread, join, prefix_log_odds
 
@@ -25,7 +25,7 @@ def train_published_aim(
 ) -> Aim:
     """The last two switch off the parts that the paper's ablations leave out."""
     torch.manual_seed(seed)
-    aim = make_aim(threads[0].vectors.shape[1] - len(EXTRA_FEATURES), shape)
+    aim = Aim(threads[0].vectors.shape[1] - len(EXTRA_FEATURES), shape)
     # All that the paper lacks stays at zero: the root term, two biases, and every feature but the text.
     for parameter in (*aim.root_output.parameters(), aim.root_hidden.bias, aim.post_output.bias):
         parameter.requires_grad_(False).zero_()

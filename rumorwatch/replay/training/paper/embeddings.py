@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from rumorwatch.core.doc2vec import Doc2VecEncoder, gensim_models, ngram_lists
 from rumorwatch.core.encoder import NgramEncoder, Vocabulary
@@ -41,10 +40,10 @@ def learn_embeddings(events: Sequence[Event], seed: int) -> Doc2VecEncoder:
             "no word occurs in two different posts, so there is nothing to embed; add events"
         ) from None
     tensors = {
-        "buckets": torch.tensor(model.wv.index_to_key, dtype=torch.int32),
-        "counts": torch.from_numpy(model.wv.expandos["count"]).long(),
-        "output": torch.from_numpy(model.syn1neg).half(),
-        "scale": torch.ones(1),
+        "buckets": np.array(model.wv.index_to_key, np.int32),
+        "counts": model.wv.expandos["count"].astype(np.int64),
+        "output": model.syn1neg.astype(np.float16),
+        "scale": np.ones(1, np.float32),
     }
     # At gensim's own scale, the paper's learning rate takes hundreds of epochs.
     tensors["scale"] /= max(float(Doc2VecEncoder(tensors, None).encode(texts[:1000]).std()), 1e-3)
@@ -60,7 +59,7 @@ def _word_encoder(texts: Sequence[str], settings: dict[str, int]) -> NgramEncode
     vectors = model.wv.get_normed_vectors()
     _, buckets, vectors = word_vectors_of("word2vec", model.wv.index_to_key, vectors - vectors.mean(axis=0))
     table = np.vstack([np.zeros(_WORD_DIM), vectors / max(vectors.std(), 1e-3)])
-    return NgramEncoder(Vocabulary(buckets, np.ones(len(table), np.float32)), torch.from_numpy(table))
+    return NgramEncoder(Vocabulary(buckets, np.ones(len(table), np.float32)), table)
 
 
 def _stand_in(token: str) -> str:

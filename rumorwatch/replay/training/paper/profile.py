@@ -4,13 +4,12 @@ import torch
 
 from rumorwatch.core.card import Architecture
 from rumorwatch.core.model import Model
-from rumorwatch.core.stance import StanceNet
-from rumorwatch.core.stance_inputs import make_stance_net
-from rumorwatch.core.state import LAST_HOUR
+from rumorwatch.core.tally import LAST_HOUR
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.detector import untrained_detector
 from rumorwatch.replay.training.examples import Example, encode_examples
 from rumorwatch.replay.training.labeller import Schedule, fit_labeller, stance_batches
+from rumorwatch.replay.training.networks import StanceNet, model_of
 from rumorwatch.replay.training.paper.detector import train_published_aim
 from rumorwatch.replay.training.paper.embeddings import PARAGRAPH_DIM, learn_embeddings
 from rumorwatch.replay.training.paper.hindsight import with_hindsight
@@ -46,7 +45,7 @@ class PaperProfile:
             aim = train_published_aim(threads, self.shape, self.card.seed)
         else:
             aim = untrained_detector(self.encoder.dim, self.shape)
-        return Model(self.card, self.encoder, aim, self.train_labeller(fold, self.card.seed))
+        return model_of(self.card, self.encoder, aim, self.train_labeller(fold, self.card.seed))
 
     def train_labeller(self, without_fold: int | None, seed: int) -> StanceNet | None:
         """It learns each thread with hindsight, as published, and without, as a worker will see it."""
@@ -54,5 +53,5 @@ class PaperProfile:
         if not (live := stance_batches(examples, self.shape, seed)):
             return None
         torch.manual_seed(seed)
-        net = make_stance_net(self.encoder.dim, self.shape)
+        net = StanceNet(self.encoder.dim, self.shape)
         return fit_labeller(net, [*map(with_hindsight, live), *live], STANCE_SCHEDULE)
