@@ -1,4 +1,4 @@
-"""Time from producing a post to reading its alert, at half of full load; and what a second worker adds.
+"""Time from producing a post until its alert is on the topic, and what a second worker adds.
 
     python -m bench.latency ARCHIVE
 
@@ -7,15 +7,14 @@ Full load is measured first, as the rate at which one worker drains the archive 
 
 import argparse
 import gc
-import json
 import tempfile
-import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 import psutil
+from kafka import KafkaAdminClient
 
 from bench.mixes import archive
 from bench.speed import cpu_s, fill
@@ -23,13 +22,14 @@ from rumorwatch.core.posts import encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.worker.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.options import Topics
 from rumorwatch.worker.records import Output
-from tests.live import live_worker, open_store, wait_until
+from tests.live import connect, live_worker, open_store, wait_until
 from tests.made_up import post
 from tests.oracle import has_caught_up, topic_ends
 from tests.services import kafka_server, redis_server
 
-TICK_S = 0.01
+TICK_S, MOST_TICKS = 0.01, 2000
 PROBE = "BREAKING: gunman reportedly holding at least 12 hostages inside Velden station, witnesses say"
 
 
@@ -63,33 +63,29 @@ def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, f
 
 
 def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> list[float]:
-    """Every tick's posts come with a made-up root that alerts at once."""
-    sent_at, latencies, each_tick = {}, [], round(rate * TICK_S)
-    outputs = [Output("paced.posts", each.event_id.encode(), encode_post(each)) for each in posts]
-    ticks = range(len(outputs) // each_tick)
+    """Every tick's posts come with a made-up root that alerts at once. The broker dates each alert."""
+    sent_at_ms, each_tick = {}, round(rate * TICK_S)
+    topics = Topics.of(namespace := f"paced-{each_tick}")
+    outputs = [Output(topics.posts, each.event_id.encode(), encode_post(each)) for each in posts]
+    ticks = range(min(len(outputs) // each_tick, MOST_TICKS))
+    with connect(kafka, KafkaAdminClient) as admin:
+        dated = {"message.timestamp.type": "LogAppendTime"}
+        admin.create_topics({topics.alerts: {"num_partitions": 6, "replication_factor": 1, "configs": dated}})
     with ExitStack() as stack:
-        start_workers(stack, kafka, redis_url, "paced", 1)
-        reader = stack.enter_context(closing(TopicReader(Kafka([kafka]), "paced.alerts")))
+        start_workers(stack, kafka, redis_url, namespace, 1)
         publisher = stack.enter_context(closing(Publisher(Kafka([kafka]))))
-
-        def listen() -> None:
-            for record in reader.read(reader.starts(), None):
-                if record.key in sent_at and json.loads(record.value)["type"] == "raised":
-                    latencies.append((time.monotonic() - sent_at[record.key]) * 1000)
-                    if len(latencies) == len(ticks):
-                        return
-
-        (listener := threading.Thread(target=listen, daemon=True)).start()
         started = time.monotonic()
         for tick in ticks:
             time.sleep(max(started + tick * TICK_S - time.monotonic(), 0))
-            sent_at[key := b"probe-%d" % tick] = time.monotonic()
-            probe = Output("paced.posts", key, encode_post(post("p", text=PROBE, event=key.decode())))
+            sent_at_ms[key := b"probe-%d" % tick] = time.time() * 1000
+            probe = Output(topics.posts, key, encode_post(post("p", text=PROBE, event=key.decode())))
             publisher.publish([*outputs[tick * each_tick : (tick + 1) * each_tick], probe])
         print(f"offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
-        listener.join(60)
-    assert len(latencies) == len(ticks)
-    return latencies[len(ticks) // 10 :]
+        store, ends = open_store(redis_url, namespace), topic_ends(kafka, topics.posts)
+        wait_until(lambda: has_caught_up(store, ends), "it has caught up")
+    with closing(TopicReader(Kafka([kafka]), topics.alerts)) as reader:
+        alerted_at_ms = {each.key: each.timestamp for each in reader.read(reader.starts(), reader.ends())}
+    return [alerted_at_ms[key] - at for key, at in sent_at_ms.items()][len(ticks) // 10 :]
 
 
 def main() -> None:
@@ -101,8 +97,12 @@ def main() -> None:
         (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))
         print(f"posts a second: one worker {one:,.0f}, two {two:,.0f} ({two / one:.2f}x), on shared cores")
         print(f"with a core each, from the workers' own CPU: {2 * two_cpu / one_cpu:.2f}x")
-        median, p99 = np.percentile(probe_latencies_ms(kafka.address, redis.url, posts, one / 2), [50, 99])
-        print(f"from produce to alert: median {median:.0f} ms, p99 {p99:.0f} ms")
+        for share in (0.5, 0.25):
+            latencies = probe_latencies_ms(kafka.address, redis.url, posts, one * share)
+            median, p99 = np.percentile(latencies, [50, 99])
+            print(
+                f"from produce to alert at {share:.0%} of full load: median {median:.0f} ms, p99 {p99:.0f} ms"
+            )
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """The worker beside Quix Streams and bare kafka-python, on one real broker and the same topics.
 
     pip install quixstreams==3.28.1
-    python -m bench.speed ARCHIVE... [--mix firehose] [--worker-only]
+    python -m bench.speed ARCHIVE... [--mix firehose] [--rounds 3]
 
-For each archive and mix it fills a topic, and has each of the four read it from the start.
+For each archive and mix it fills a topic, and has each of the four read it from the start. The worker and
+the keyed count take turns, since a shared machine changes speed from one minute to the next.
 """
 
 import argparse
@@ -54,12 +55,13 @@ def cpu_s(pid: int) -> float:
     return sum(psutil.Process(pid).cpu_times()[:2])
 
 
-def run_worker(kafka: str, namespace: str, posts: int) -> Run:
+def run_worker(kafka: str, topic: str, posts: int) -> Run:
     """With its default options, on a Redis of its own."""
+    namespace = f"bench-{secrets.token_hex(2)}"
     with redis_server() as server, tempfile.TemporaryDirectory() as scratch:
         client = redis.Redis.from_url(server.url)
         empty_bytes, launched = client.info("memory")["used_memory"], time.monotonic()
-        options = ("--kafka", kafka, "--redis", server.url, "--namespace", namespace)
+        options = ("--kafka", kafka, "--redis", server.url, "--namespace", namespace, "--posts-topic", topic)
         with live_worker(Path(scratch, "log"), *options) as worker:
             pid, offsets_key = worker.process.pid, f"{namespace}:{{{namespace}}}:offsets"
 
@@ -87,36 +89,43 @@ def run_worker(kafka: str, namespace: str, posts: int) -> Run:
     )
 
 
+def compare(kafka: str, topic: str, posts: int, rounds: int) -> None:
+    pairs = [
+        (run_worker(kafka, topic, posts), rival_rate("quix_count", kafka, topic, posts))
+        for _ in range(rounds)
+    ]
+    pairs.sort(key=lambda pair: pair[0].rate / pair[1])
+    run, counting = pairs[rounds // 2]
+    rivals = {
+        "decode_only": rival_rate("decode_only", kafka, topic, posts),
+        "quix_count": counting,
+        "quix_models": rival_rate("quix_models", kafka, topic, _SCORED_ONE_BY_ONE),
+    }
+    print(f"  rumorwatch    {run.rate:8,.0f} per CPU-second, in the median round")
+    for name, rate in rivals.items():
+        print(f"  {name:13} {rate:8,.0f}; rumorwatch is {run.rate / rate:.2f}x")
+    print("  against quix_count in each round:", *(f"{own.rate / rate:.2f}" for own, rate in pairs))
+    print(f"  Redis: {run.redis_share:.2f} of the worker's CPU, {run.redis_bytes:,.0f} B a post")
+    print(f"  worker: {run.resident_mb:.0f} MB, first batch after {run.first_batch_s:.1f} s")
+    print(
+        "  wall us a post:", ", ".join(f"{name} {us:.1f}" for name, us in run.stages_us.items()), flush=True
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archives", type=Path, nargs="+")
     parser.add_argument("--mix", choices=MIXES, action="append")
-    parser.add_argument("--worker-only", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     with kafka_server() as server:
         for path in args.archives:
             source = read_archive(path).stream()
             for mix in args.mix or MIXES:
-                posts, namespace = MIXES[mix](source), f"bench-{secrets.token_hex(2)}"
-                fill(server.address, topic := f"{namespace}.posts", posts)
-                run = run_worker(server.address, namespace, len(posts))
+                posts, topic = MIXES[mix](source), f"posts-{secrets.token_hex(4)}"
+                fill(server.address, topic, posts)
                 print(f"{path.name}, {mix}: {len(posts):,} posts")
-                print(f"  rumorwatch    {run.rate:8,.0f} per CPU-second")
-                sizes = {
-                    "decode_only": len(posts),
-                    "quix_count": len(posts),
-                    "quix_models": _SCORED_ONE_BY_ONE,
-                }
-                for name, records in {} if args.worker_only else sizes.items():
-                    rate = rival_rate(name, server.address, topic, records)
-                    print(f"  {name:13} {rate:8,.0f}; rumorwatch is {run.rate / rate:.2f}x")
-                print(
-                    f"  Redis: {run.redis_share:.2f} of the worker's CPU, {run.redis_bytes:,.0f} B a post. "
-                    f"Worker: {run.resident_mb:.0f} MB, first batch after {run.first_batch_s:.1f} s\n"
-                    "  wall us a post: "
-                    + ", ".join(f"{name} {us:.1f}" for name, us in run.stages_us.items()),
-                    flush=True,
-                )
+                compare(server.address, topic, len(posts), args.rounds)
 
 
 if __name__ == "__main__":
