@@ -129,7 +129,7 @@ def entry_of(record: PostRecord) -> Entry:
     return Post(
         post_id,
         event_id,
-        at if type(at) is float and 0 <= at < MAX_EPOCH_S else epoch_s(at, "created_at"),
+        epoch_s(at, "created_at"),
         text or "",
         parent_id or None,
         author_id or None,
