@@ -16,12 +16,12 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from rumorwatch.core.alerts import Alert
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.claims import CASE, unpack_case
-from rumorwatch.core.folder import load_model, save_model
-from rumorwatch.core.model import Model
-from rumorwatch.core.verdicts import Verdict
+from rumorwatch.core.cases.alerts import Alert
+from rumorwatch.core.cases.claims import CASE, unpack_case
+from rumorwatch.core.records.verdicts import Verdict
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.folder import load_model, save_model
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.evaluation.scoring import score_to_the_end
 from rumorwatch.replay.readers import read_archive

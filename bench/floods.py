@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from rumorwatch.core.folder import save_model
-from rumorwatch.core.posts import Deletion
+from rumorwatch.core.records.posts import Deletion
+from rumorwatch.core.scoring.folder import save_model
 from tests.live import live_worker, open_store, produce, rumorwatch, wait_until
 from tests.made_up import WORDS, post, tiny_model
 from tests.oracle import has_caught_up, topic_ends

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 
 POSTS, LIVE_THREADS = 200_000, 100_000
 _ANSWERED_SHARE, _REPLIES_A_THREAD = 0.2, 0.4

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from bench.results import SEEDS
-from rumorwatch.core.catalogue import Catalogue
+from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import score_events
 from rumorwatch.replay.readers import read_archive

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from bench.results import SEEDS
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance import StanceInputs
+from rumorwatch.core.records.posts import STANCES
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.stance import StanceInputs
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.evaluation.figures import mean_figures
 from rumorwatch.replay.evaluation.scoring import Result, score_events

@@ -30,7 +30,7 @@ class Meter:
 def decode_only(broker: str, topic: str, meter: Meter) -> None:
     from kafka import KafkaConsumer, TopicPartition
 
-    from rumorwatch.core.posts import decode_post
+    from rumorwatch.core.records.posts import decode_post
 
     settings = {"auto_offset_reset": "earliest", "max_poll_records": 4000, "metrics_enabled": False}
     consumer = KafkaConsumer(bootstrap_servers=broker, **settings)
@@ -63,10 +63,10 @@ def quix_count(broker: str, topic: str, meter: Meter) -> None:
 
 def quix_models(broker: str, topic: str, meter: Meter) -> None:
     """The engine, called for each message, with the event kept in Quix's state. It publishes nothing."""
-    from rumorwatch.core.catalogue import open_catalogue
-    from rumorwatch.core.engine import apply_batch
-    from rumorwatch.core.posts import decode_post
-    from rumorwatch.core.store import MemoryStore, Stored
+    from rumorwatch.core.engine.batch import apply_batch
+    from rumorwatch.core.records.posts import decode_post
+    from rumorwatch.core.scoring.catalogue import open_catalogue
+    from rumorwatch.core.state.store import MemoryStore, Stored
 
     class QuixStore(MemoryStore):
         def read(self, post_ids_by_event):

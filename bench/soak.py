@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from rumorwatch.core.catalogue import open_catalogue
+from rumorwatch.core.scoring.catalogue import open_catalogue
 from tests.live import consume, live_worker, open_store, produce, wait_until
 from tests.oracle import assert_like_replay, has_caught_up, messy_records, topic_ends
 from tests.services import kafka_server, redis_server

@@ -23,7 +23,7 @@ import redis
 
 from bench.mixes import MIXES
 from bench.rivals import WARM_UP_SHARE
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.readers import read_archive
 from tests.live import live_worker, produce, wait_until
 from tests.services import kafka_server, redis_server

@@ -11,7 +11,7 @@ from typing import NoReturn
 from rumorwatch import __version__
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay import commands as replay_commands
-from rumorwatch.worker import commands as worker_commands
+from rumorwatch.worker.commands import registry as worker_commands
 
 
 class _Parser(ArgumentParser):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.folder import save_model
+from rumorwatch.core.scoring.folder import save_model
 from rumorwatch.replay.seen import save_seen
 from tests.labelled import made_up_events, save_tiny_bert, write_events
 from tests.made_up import tiny_model

@@ -12,14 +12,14 @@ from urllib.request import ProxyHandler, build_opener
 from prometheus_client.parser import text_string_to_metric_families
 
 from rumorwatch.cli import build_parser
-from rumorwatch.core.posts import encode_post
-from rumorwatch.worker.broker import Publisher, create_missing_topics
-from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.core.records.posts import encode_post
+from rumorwatch.worker.commands.alerts import read_topic
+from rumorwatch.worker.commands.run import build_worker
+from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
+from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_link import RedisLink
-from rumorwatch.worker.redis_store import RedisStore
-from rumorwatch.worker.service import build_worker
-from rumorwatch.worker.subscriber import read_topic
+from rumorwatch.worker.redis.link import RedisLink
+from rumorwatch.worker.redis.store import RedisStore
 
 COMMAND = [sys.executable, "-m", "rumorwatch"]
 

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
-from rumorwatch.core.card import Architecture, Card
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.encoder import NgramEncoder, Vocabulary
-from rumorwatch.core.features import Run, build_frame, posts_of
-from rumorwatch.core.ngrams import hash_ngrams
-from rumorwatch.core.posts import Deletion, Post
-from rumorwatch.core.state import Root
+from rumorwatch.core.records.posts import Deletion, Post
+from rumorwatch.core.scoring.card import Architecture, Card
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.encoder import NgramEncoder, Vocabulary
+from rumorwatch.core.scoring.features import Run, build_frame, posts_of
+from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.text.ngrams import hash_ngrams
 from rumorwatch.replay.session import Session
 from rumorwatch.replay.training.networks import Aim, StanceNet, model_of
 
@@ -115,7 +115,7 @@ def trainable(network, weights, model):
 
 def frame_of(model, posts):
     root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
-    runs = [Run(root, model.new_tally(), posts)]
+    runs = [Run(root, model.new_score_state(), posts)]
     return build_frame(runs, posts_of(runs), model.encoder.encode([each.text for each in posts]))
 
 
@@ -141,8 +141,8 @@ class Played:
             self.skipped += outcome.skipped.total()
         return self
 
-    def tally(self, event="e"):
-        return self.session.states[event].tally
+    def score(self, event="e"):
+        return self.session.states[event].score
 
     def alert_bytes(self):
         return {(alert.alert_id, alert.revision): msgspec.json.encode(alert) for alert in self.alerts}

@@ -7,10 +7,10 @@ from collections import Counter
 from contextlib import closing
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import decode_post, encode_post
-from rumorwatch.core.state import pack_state
-from rumorwatch.worker.broker import TopicReader
-from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.core.records.posts import decode_post, encode_post
+from rumorwatch.core.state.event_state import pack_state
+from rumorwatch.worker.kafka.broker import TopicReader
+from rumorwatch.worker.kafka.connection import Kafka
 from tests.live import consume, distinct_alerts, published_labels
 from tests.made_up import messy_stream, play
 

@@ -17,14 +17,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumorwatch.cli import build_parser
-from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.errors import BadPost, UserError
-from rumorwatch.core.folder import load_model
-from rumorwatch.core.posts import decode_post, encode_post
+from rumorwatch.core.records.posts import decode_post, encode_post
+from rumorwatch.core.scoring.catalogue import open_catalogue
+from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.session import Session
 from rumorwatch.worker import values
-from rumorwatch.worker.kafka_settings import kafka_of
+from rumorwatch.worker.kafka.connection import kafka_of
 from tests.made_up import Played, post
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -146,10 +146,10 @@ def test_a_damaged_model_folder_loads_or_is_refused_by_name(file, tiny_folder, t
 
 CAPPED = """
 import json, resource, psutil
-from rumorwatch.core.catalogue import open_catalogue
+from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
-from rumorwatch.core.posts import MAX_LISTED_AUTHORS, MAX_TEXT_CHARS, decode_post
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.posts import MAX_LISTED_AUTHORS, MAX_TEXT_CHARS, decode_post
 from rumorwatch.replay.session import Session
 
 def record(n, **fields):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.worker.metrics import metrics_page
+from rumorwatch.worker.monitoring.metrics import metrics_page
 from rumorwatch.worker.options import Topics
 
 ROOT = Path(__file__).parents[1]
@@ -53,7 +53,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    assert (site / "rumorwatch/worker/lua/write.lua").is_file()
+    assert (site / "rumorwatch/worker/redis/lua/write.lua").is_file()
     assert (site / "rumorwatch/replay/report/report.js").is_file()
     code = "import sys; sys.modules['torch'] = None  # only training may need it\n"
     code += "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"

@@ -9,15 +9,15 @@ import pytest
 import redis
 
 from rumorwatch.cli import main
-from rumorwatch.core.catalogue import open_catalogue
-from rumorwatch.core.engine import apply_batch
-from rumorwatch.core.erasure import Ledger
-from rumorwatch.core.posts import Deletion, Loose, decode_post
-from rumorwatch.core.state import unpack_state
-from rumorwatch.core.stored_posts import unpack_post
-from rumorwatch.worker.lookup import look_up
+from rumorwatch.core.engine.batch import apply_batch
+from rumorwatch.core.engine.erasure import Ledger
+from rumorwatch.core.records.posts import Deletion, Loose, decode_post
+from rumorwatch.core.scoring.catalogue import open_catalogue
+from rumorwatch.core.state.event_state import unpack_state
+from rumorwatch.core.state.stored_posts import unpack_post
+from rumorwatch.worker.commands.event import look_up
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_store import RedisStore
+from rumorwatch.worker.redis.store import RedisStore
 from tests.live import open_store
 from tests.made_up import play, post
 
@@ -28,7 +28,7 @@ EXPECTED = json.loads((FORMATS / "expected.json").read_text())
 
 def test_model_format_1():
     played = play(POSTS, open_catalogue(str(FORMATS / "model-1")).detectors[0].model)
-    assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+    assert played.score().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
     assert [stance for _, _, stance in played.labels] == EXPECTED["stances"]
 
 
@@ -37,14 +37,14 @@ def test_model_format_2(name):
     expected = json.loads((FORMATS / name / "expected.json").read_text())
     posts = [decode_post(json.dumps(each).encode()) for each in expected["posts"]]
     played = play(posts, open_catalogue(str(FORMATS / name)).detectors[0].model)
-    assert played.tally().log_odds == pytest.approx(expected["log_odds"], abs=1e-2)
+    assert played.score().log_odds == pytest.approx(expected["log_odds"], abs=1e-2)
     assert [stance for _, _, stance in played.labels] == expected["stances"]
 
 
 def test_a_folder_of_format_1_can_be_calibrated(tmp_path):
     assert main(["calibrate", f"--model={FORMATS / 'model-1'}", "--base-rate=0.5", f"--out={tmp_path}"]) == 0
     played = play(POSTS, open_catalogue(str(tmp_path)).detectors[0].model)
-    assert played.tally().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+    assert played.score().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
 
 
 def restored(dump, redis_url, namespace):
@@ -89,29 +89,31 @@ def test_a_post_stored_in_format_1_can_be_deleted(redis_url, namespace):
         open_catalogue(str(FORMATS / "model-1"), 0),
     )
     outcome = apply_batch([Deletion(POSTS[1].id, "e")], store, catalogue)
-    expected = play([POSTS[0], *POSTS[2:-2]], catalogue.detectors[0].model).tally().log_odds
-    assert outcome.states["e"].tally.log_odds == pytest.approx(expected)
+    expected = play([POSTS[0], *POSTS[2:-2]], catalogue.detectors[0].model).score().log_odds
+    assert outcome.states["e"].score.log_odds == pytest.approx(expected)
     assert [alert.type for alert in outcome.alerts] == ["updated"]
 
 
 @pytest.mark.parametrize("dump", ["state-2.json.gz", "state-3.json.gz"])
-def test_a_stored_tally_opens_whole_and_goes_on_without_its_posts(dump, redis_url, namespace, monkeypatch):
-    def described(tally):
-        sums = tally.sums
-        numbers = [*sums[:-2], *sums.stance_counts, *sums.influences, *chain(*tally.timeline())]
-        return numbers, (tally.strongest, tally.authors, tally.recent, tally.root_memory)
+def test_a_stored_score_state_opens_whole_and_goes_on_without_its_posts(
+    dump, redis_url, namespace, monkeypatch
+):
+    def described(score):
+        sums = score.sums
+        numbers = [*sums[:-2], *sums.stance_counts, *sums.influences, *chain(*score.timeline())]
+        return numbers, (score.strongest, score.authors, score.recent, score.root_memory)
 
-    def assert_like_fresh(tally, posts):
-        (numbers, rest), fresh = described(tally), described(play(posts, model).tally())
+    def assert_like_fresh(score, posts):
+        (numbers, rest), fresh = described(score), described(play(posts, model).score())
         assert (numbers, rest) == (pytest.approx(fresh[0], abs=1e-4), fresh[1])
 
     store, catalogue = restored(dump, redis_url, namespace), open_catalogue(str(FORMATS / "model-1"), 0)
     model = catalogue.detectors[0].model
     [stored] = store.read({"e": ()})
-    assert_like_fresh(unpack_state(stored.state).tally, POSTS[:-2])
+    assert_like_fresh(unpack_state(stored.state).score, POSTS[:-2])
     monkeypatch.delattr(RedisStore, "read_all_posts")
     outcome = apply_batch(POSTS[-2:], store, catalogue)
-    assert_like_fresh(outcome.states["e"].tally, POSTS)
+    assert_like_fresh(outcome.states["e"].score, POSTS)
     assert [stance for labels in outcome.labels for stance in labels.stances] == EXPECTED["stances"][-2:]
 
 
@@ -131,7 +133,7 @@ def test_claims_threads_and_erasures_open(dump, redis_url, namespace):
     store.write(outcome.changes, notes=outcome.notes)
     assert (outcome.applied, outcome.duplicates) == (4, len(POSTS) - 2)
     assert outcome.skipped == {"deleted": 1, "erased": 1}
-    assert outcome.states["e"].tally.log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+    assert outcome.states["e"].score.log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
     assert outcome.states["dam"].posts == 3
     [copy] = [alert for alert in outcome.alerts if alert.event_id == "copy"]
     assert (copy.copy_of.event_id, copy.related) == ("dam", ["dam"])

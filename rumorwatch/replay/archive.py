@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from rumorwatch.core.posts import Entry, Post, Stance
+from rumorwatch.core.records.posts import Entry, Post, Stance
 
 Split = Literal["train", "validation", "test"]
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from rumorwatch.core.catalogue import Catalogue, model_folders
+from rumorwatch.core.cases.policy import to_confidence, to_log_odds
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.folder import load_model
-from rumorwatch.core.model import Model
-from rumorwatch.core.policy import to_confidence, to_log_odds
+from rumorwatch.core.scoring.catalogue import Catalogue, model_folders
+from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.commands import DEFAULT_FALSE_ALARM_RATE
 from rumorwatch.replay.evaluation.scoring import score_to_the_end
@@ -18,7 +18,7 @@ from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen, seen_claims
 from rumorwatch.replay.threshold import days_spanned, threshold_for_count, threshold_for_rate
-from rumorwatch.worker.display import counted, inert, make_console
+from rumorwatch.worker.commands.display import counted, inert, make_console
 
 
 def calibrate(args: Namespace) -> None:

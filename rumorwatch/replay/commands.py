@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker import options, values
-from rumorwatch.worker.commands import AddCommand, lazily
+from rumorwatch.worker.commands.registry import AddCommand, lazily
 
 DEFAULT_FALSE_ALARM_RATE = 0.02
 DEFAULT_BASE_RATE = 0.01
@@ -138,10 +138,10 @@ def _add_feed_options(parser: ArgumentParser) -> None:
 
 
 def _demo(args: Namespace) -> None:
-    from rumorwatch.replay.demo import demo_posts, show_demo
+    from rumorwatch.replay.backtest.demo import demo_posts, show_demo
 
     if args.kafka:
-        from rumorwatch.replay.feeder import feed_topic
+        from rumorwatch.replay.backtest.feeder import feed_topic
 
         feed_topic(lambda: (posts := demo_posts(), len(posts)), args)
     else:
@@ -154,14 +154,14 @@ def _replay(args: Namespace) -> None:
     if not args.kafka:
         if args.speed:
             raise UserError("--speed paces a feed to live workers; add --kafka, or leave it out")
-        from rumorwatch.replay.backtest import backtest
+        from rumorwatch.replay.backtest.command import backtest
 
         backtest(args)
     elif args.alerts or args.scores or args.stances or args.report or args.verdicts:
         raise UserError("with --kafka the workers do the scoring; drop it to write files or apply --verdicts")
     else:
-        from rumorwatch.replay.feeder import feed_topic
-        from rumorwatch.replay.recording import Recording
+        from rumorwatch.replay.backtest.feeder import feed_topic
+        from rumorwatch.replay.backtest.recording import Recording
 
         if args.model != "auto" or args.threshold is not None:
             print("rumorwatch: the workers use their own --model and --threshold", file=sys.stderr)

@@ -11,7 +11,7 @@ import msgspec
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.display import inert, make_console
+from rumorwatch.worker.commands.display import inert, make_console
 
 _TIMEOUT_S = 30
 _UNSTATED = "no licence is stated, so fetch it from its home and ask its authors"

@@ -6,7 +6,7 @@ from itertools import starmap
 
 from msgspec.structs import astuple
 
-from rumorwatch.core.store import Change, Conflict, Note, Stored
+from rumorwatch.core.state.store import Change, Conflict, Note, Stored
 
 _CACHE_KIB = 128 * 1024
 

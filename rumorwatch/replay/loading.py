@@ -8,7 +8,7 @@ from pathlib import Path
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers import in_time_order, scan_archive
 from rumorwatch.replay.readers.side_labels import SideLabels
-from rumorwatch.worker.display import counted, inert, make_console
+from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.formats import dialect_of
 from rumorwatch.worker.garbage import collect_garbage_rarely
 

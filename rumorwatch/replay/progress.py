@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from rich.progress import track
 
-from rumorwatch.worker.display import make_console
+from rumorwatch.worker.commands.display import make_console
 
 Item = TypeVar("Item")
 

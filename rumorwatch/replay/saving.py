@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.folder import CARD_FILE, WEIGHTS_FILE, save_model
-from rumorwatch.core.model import Model
+from rumorwatch.core.scoring.folder import CARD_FILE, WEIGHTS_FILE, save_model
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.seen import SEEN_FILE, save_seen
 
 _FILES = (WEIGHTS_FILE, SEEN_FILE, CARD_FILE)

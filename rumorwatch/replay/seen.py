@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from rumorwatch.core.catalogue import model_folders
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.catalogue import model_folders
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.claims import claim_names
 

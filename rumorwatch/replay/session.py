@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.engine import Outcome, apply_batch
-from rumorwatch.core.posts import Entry, Loose
-from rumorwatch.core.state import EventState, unpack_state
-from rumorwatch.core.store import MemoryStore
-from rumorwatch.core.verdicts import Verdict
+from rumorwatch.core.engine.batch import Outcome, apply_batch
+from rumorwatch.core.records.posts import Entry, Loose
+from rumorwatch.core.records.verdicts import Verdict
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.state.event_state import EventState, unpack_state
+from rumorwatch.core.state.store import MemoryStore
 from rumorwatch.replay.disk_store import DiskStore
 
 BATCH_POSTS = 8192

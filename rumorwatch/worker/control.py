@@ -2,7 +2,7 @@
 
 import time
 
-from rumorwatch.worker.health import Health
+from rumorwatch.worker.monitoring.health import Health
 
 _PATIENCE_S = 3.0  # a wait for Kafka that lasts longer makes the worker unready
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rumorwatch.worker.broker import partition_name
-from rumorwatch.worker.redis_link import RedisLink, flattened
+from rumorwatch.worker.kafka.broker import partition_name
+from rumorwatch.worker.redis.link import RedisLink, flattened
 
 WINDOW_RECORDS = 1000
 _NOTICE_MS = 10_000

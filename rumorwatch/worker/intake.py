@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from rumorwatch.core.columns import lengths_of
 from rumorwatch.core.errors import Ambiguous, BadPost
-from rumorwatch.core.json_input import MAX_NESTING, MAX_RECORD_BYTES
-from rumorwatch.core.posts import Entry, Loose, decode_record, entry_of
-from rumorwatch.core.verdicts import Verdict, decode_verdict
+from rumorwatch.core.records.columns import lengths_of
+from rumorwatch.core.records.json_input import MAX_NESTING, MAX_RECORD_BYTES
+from rumorwatch.core.records.posts import Entry, Loose, decode_record, entry_of
+from rumorwatch.core.records.verdicts import Verdict, decode_verdict
 from rumorwatch.worker.formats import OWN_MARK, Dialect
 from rumorwatch.worker.formats.fields import Item
 

@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from kafka.errors import KafkaError
 from redis.exceptions import OutOfMemoryError
 
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.engine import apply_batch
-from rumorwatch.core.store import Conflict
-from rumorwatch.worker.broker import GaveUp, Publisher
+from rumorwatch.core.engine.batch import apply_batch
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.state.store import Conflict
 from rumorwatch.worker.control import Control
-from rumorwatch.worker.erasing import Erasures
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.guard import DeadLetterGuard
 from rumorwatch.worker.intake import Intake
-from rumorwatch.worker.metrics import Metrics
+from rumorwatch.worker.kafka.broker import GaveUp, Publisher
+from rumorwatch.worker.kafka.source import Batch, Source
+from rumorwatch.worker.monitoring.metrics import Metrics
 from rumorwatch.worker.options import Topics
 from rumorwatch.worker.records import Output, dead_letter, outcome_outputs
 from rumorwatch.worker.recovery import Recovery, resumption
-from rumorwatch.worker.redis_link import REDIS_ERRORS
-from rumorwatch.worker.redis_store import Advance, OffsetMoved, RedisStore
-from rumorwatch.worker.source import Batch, Source
+from rumorwatch.worker.redis.erasing import Erasures
+from rumorwatch.worker.redis.link import REDIS_ERRORS
+from rumorwatch.worker.redis.store import Advance, OffsetMoved, RedisStore
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from rumorwatch.core.alerts import SCHEMA
+from rumorwatch.core.cases.alerts import SCHEMA
 from rumorwatch.core.errors import BadPost, BadPostReason
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
-from rumorwatch.core.posts import Stance
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.posts import Stance
 from rumorwatch.worker.options import Topics
 
 if TYPE_CHECKING:  # the engine loads numba, which the commands that only read do without
-    from rumorwatch.core.engine import Outcome
+    from rumorwatch.core.engine.batch import Outcome
 
 # These keep each record under Kafka's default limit of 1 MB.
 _LABELS_PER_RECORD = 500

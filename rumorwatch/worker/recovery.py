@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rumorwatch.worker.broker import partition_name
+from rumorwatch.worker.kafka.broker import partition_name
 
 if TYPE_CHECKING:  # it loads numba, which `doctor` can do without until it checks the model
-    from rumorwatch.worker.metrics import Metrics
+    from rumorwatch.worker.monitoring.metrics import Metrics
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from rumorwatch.core.alerts import explain
-from rumorwatch.core.tally import EVIDENCE_POSTS
+from rumorwatch.core.cases.alerts import explain
+from rumorwatch.core.state.score_state import EVIDENCE_POSTS
 from tests.made_up import frame_of, play, post, stream, tiny_model
 
 
@@ -47,8 +47,8 @@ def test_the_score_after_every_post_equals_the_formula(seed, units):
         so_far.setdefault(each.event_id, []).append(each)
         expected, _ = from_scratch(model, so_far[each.event_id])
         peaks[each.event_id] = max(peaks.get(each.event_id, -np.inf), expected)
-        tally = played.feed([each]).tally(each.event_id)
-        assert (tally.log_odds, tally.peak_log_odds) == pytest.approx(
+        score = played.feed([each]).score(each.event_id)
+        assert (score.log_odds, score.peak_log_odds) == pytest.approx(
             (expected, peaks[each.event_id]), abs=1e-5
         )
 
@@ -59,7 +59,7 @@ def test_the_timeline_is_the_formula_at_each_filled_hour_even_for_late_posts(see
     texts = list({each.text for each in stream(seed) if each.text.count(" ") > 4})[:40]
     ages = (rng.choice([0.2, 0.9, 1.0, 3.5, 4.1, 9.9, 300.0], len(texts)) * 3600).tolist()
     replies = [post(f"p{n}", "root", at, text) for n, (at, text) in enumerate(zip(ages, texts, strict=True))]
-    timeline = list(play([post("root"), *replies], model, batch=7).tally().timeline())
+    timeline = list(play([post("root"), *replies], model, batch=7).score().timeline())
 
     assert [hour for hour, _, _ in timeline] == sorted({0, *(at // 3600 for at in ages)})
     for hour, posts, log_odds in timeline:
@@ -76,7 +76,7 @@ def test_the_evidence_is_the_strongest_posts_with_their_exact_shares(seed, units
     model, posts = tiny_model(seed, units=units), stream(seed, events=6)
     session = play(posts, model).session
     for event_id, state in session.states.items():
-        why = explain(event_id, state.root, state.tally, session.store.read_all_posts([event_id])[0])
+        why = explain(event_id, state.root, state.score, session.store.read_all_posts([event_id])[0])
         _, shares = from_scratch(model, [each for each in posts if each.event_id == event_id])
         replies = sorted(set(shares) - {"p0"}, key=lambda post_id: -abs(shares[post_id]))
         expected = {post_id: shares[post_id] for post_id in ["p0", *replies[:EVIDENCE_POSTS]]}

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from rumorwatch.core.alerts import alert_id_of
+from rumorwatch.core.cases.alerts import alert_id_of
+from rumorwatch.core.cases.policy import to_confidence
+from rumorwatch.core.cases.similarity import compare, imprint_of, signatures_of
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.likeness import compare, imprint_of, signatures_of
-from rumorwatch.core.policy import to_confidence
-from rumorwatch.core.verdicts import Verdict, decode_verdict
+from rumorwatch.core.records.verdicts import Verdict, decode_verdict
 from tests.made_up import START, deletion, edit, play, post, stream
 
 DAM = "The dam above Velden has burst and the whole valley is being evacuated tonight"
@@ -78,7 +78,7 @@ def test_a_copy_of_a_confirmed_event_alerts_on_its_first_post_and_a_debunk_does_
     [alert] = played.alerts
     assert (alert.event_id, alert.posts, alert.reason, alert.copy_of.event_id) == ("copy", 1, "copy", "first")
     assert alert.claim_id == alert_id_of("first")
-    assert played.tally("copy").log_odds == play(later).tally("copy").log_odds
+    assert played.score("copy").log_odds == play(later).score("copy").log_odds
 
     replies = [replace(each, event_id="copy", parent_id="copy-root") for each in stream(0)]
     assert "retracted" not in [each.type for each in played.feed(replies).alerts]
@@ -113,7 +113,7 @@ def test_a_dismissed_event_stays_quiet_and_a_dismissed_claim_takes_its_copies_wi
 
 def test_an_event_that_alerts_only_after_its_claim_was_dismissed_stays_quiet():
     posts = stream(1, events=1, most_replies=200)
-    threshold = to_confidence(play(posts).tally("e0").peak_log_odds - 0.01)
+    threshold = to_confidence(play(posts).score("e0").peak_log_odds - 0.01)
     [alert] = raised(play(posts, threshold=threshold)).values()
     assert alert.posts > 1
     twin = [replace(each, event_id="twin") for each in posts]

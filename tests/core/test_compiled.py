@@ -6,11 +6,11 @@ import zlib
 import numpy as np
 import pytest
 
-from rumorwatch.core.backend import NUMPY
-from rumorwatch.core.columns import PostColumns
-from rumorwatch.core.halves import to_doubles, to_halves
-from rumorwatch.core.posts import Post
-from rumorwatch.core.repeats import _keys
+from rumorwatch.core.records.columns import PostColumns
+from rumorwatch.core.records.posts import Post
+from rumorwatch.core.scoring.backend import NUMPY
+from rumorwatch.core.scoring.halves import to_doubles, to_halves
+from rumorwatch.core.scoring.repeats import _keys
 
 EVERY_HALF = np.arange(2**16, dtype=np.uint16).view(np.float16)
 HALVES = EVERY_HALF[~np.isnan(EVERY_HALF)]

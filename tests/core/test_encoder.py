@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rumorwatch.core.ngrams import hash_ngrams
-from rumorwatch.core.posts import MAX_READ_CHARS
+from rumorwatch.core.records.posts import MAX_READ_CHARS
+from rumorwatch.core.text.ngrams import hash_ngrams
 from tests.made_up import WORDS, tiny_model
 
 ENCODER = tiny_model().encoder
@@ -78,6 +78,6 @@ def test_the_densest_text_fits_its_buffer():
 
 
 def test_another_process_finds_the_same_ngrams():
-    code = "from rumorwatch.core.ngrams import *; print(hash_ngrams(['Ferry 真 😀']).buckets.tolist())"
+    code = "from rumorwatch.core.text.ngrams import *; print(hash_ngrams(['Ferry 真 😀']).buckets.tolist())"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.strip() == str(grams("Ferry 真 😀"))

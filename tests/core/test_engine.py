@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from rumorwatch.core.catalogue import Catalogue, open_catalogue
-from rumorwatch.core.cycles import REMEMBERED_REPLIES
-from rumorwatch.core.event import MAX_RUN_POSTS
-from rumorwatch.core.policy import advance
-from rumorwatch.core.revisions import MAX_ROOTS
-from rumorwatch.core.state import AlertStatus, pack_state
+from rumorwatch.core.cases.policy import advance
+from rumorwatch.core.engine.cycles import REMEMBERED_REPLIES
+from rumorwatch.core.engine.edits import MAX_ROOTS
+from rumorwatch.core.engine.open_event import MAX_RUN_POSTS
+from rumorwatch.core.scoring.catalogue import Catalogue, open_catalogue
+from rumorwatch.core.state.event_state import AlertStatus, pack_state
 from rumorwatch.replay.session import Session
 from tests.made_up import START, Played, messy_stream, play, post, stream, tiny_model
 
@@ -103,7 +103,7 @@ def test_an_earlier_root_takes_over():
     )
     played = play([second, reply, first], batch=1)
     assert played.session.states["e"].root.id == "first"
-    assert played.tally().log_odds == play([first, second, reply]).tally().log_odds
+    assert played.score().log_odds == play([first, second, reply]).score().log_odds
 
 
 def test_the_root_changes_a_limited_number_of_times():
@@ -116,8 +116,8 @@ def test_a_new_model_rescores_the_whole_event_and_raises_nothing_twice():
     played = play(posts[:-1], threshold=0)
     played.session.catalogue = Catalogue([new_model], threshold=0)
     played.feed(posts[-1:])
-    fresh = play(posts, new_model).tally("e0")
-    assert (played.tally("e0").model, played.tally("e0").log_odds) == (new_model.version, fresh.log_odds)
+    fresh = play(posts, new_model).score("e0")
+    assert (played.score("e0").model, played.score("e0").log_odds) == (new_model.version, fresh.log_odds)
     assert [alert.type for alert in played.alerts].count("raised") == 1
     assert len(played.labels) == len(posts)
 
@@ -136,7 +136,7 @@ def test_each_language_goes_to_its_model_or_is_counted_and_left():
         "en": english.version,
         "zh": chinese.version,
     }
-    assert (played.applied, played.skipped, played.tally("ja")) == (4, 2, None)
+    assert (played.applied, played.skipped, played.score("ja")) == (4, 2, None)
 
 
 def test_a_long_chain_leaves_a_state_of_fixed_size():
@@ -173,12 +173,12 @@ def test_shuffled_replies_give_the_ordered_score_unless_one_repeats_another(seed
         post("early", "p0", -9e5, "dead dead river", "e0"),
         post("far", "p0", 9e9, "gunman gunman rain", "e0"),
     ]
-    ordered = play([root, *replies]).tally("e0")
+    ordered = play([root, *replies]).score("e0")
     random.Random(seed).shuffle(replies)
     played = play([root, *replies], batch=7)
     assert not played.refused
-    assert played.tally("e0").log_odds == pytest.approx(ordered.log_odds, abs=1e-9)
-    assert list(played.tally("e0").timeline()) == [pytest.approx(point) for point in ordered.timeline()]
+    assert played.score("e0").log_odds == pytest.approx(ordered.log_odds, abs=1e-9)
+    assert list(played.score("e0").timeline()) == [pytest.approx(point) for point in ordered.timeline()]
 
 
 def test_a_post_dated_far_ahead_does_not_hold_later_alerts_there():
@@ -189,4 +189,4 @@ def test_a_post_dated_far_ahead_does_not_hold_later_alerts_there():
 
 def test_padding_and_the_spelling_of_accents_change_no_score():
     clean, padded = "the caf\u00e9 and the ferry", "  the cafe\u0301 and the ferry\r\n"
-    assert play([post("p", text=padded)]).tally() == play([post("p", text=clean)]).tally()
+    assert play([post("p", text=padded)]).score() == play([post("p", text=clean)]).score()

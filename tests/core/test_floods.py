@@ -4,10 +4,10 @@ from itertools import pairwise, product
 
 import pytest
 
-from rumorwatch.core.catalogue import open_catalogue
-from rumorwatch.core.model import Model
-from rumorwatch.core.policy import RETRACT_MARGIN, to_confidence
-from rumorwatch.core.repeats import RECENT_POSTS
+from rumorwatch.core.cases.policy import RETRACT_MARGIN, to_confidence
+from rumorwatch.core.scoring.catalogue import open_catalogue
+from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.repeats import RECENT_POSTS
 from tests.made_up import WORDS, frame_of, play, post, stream, tiny_model
 
 # A root of no interest, one that looks like a rumour, then words of doubt and words of delight.
@@ -57,7 +57,7 @@ def test_a_flood_raises_no_alert_that_a_crowd_would(bundled, flood):
     assert play([root, *flood(doubt)], model).alerts == []
     # Whatever the threshold, then: the flood is worth one post, and the crowd far more.
     once, flooded, crowded = (
-        play([root, *posts], model).tally() for posts in (flood(doubt)[:1], flood(doubt), crowd(doubt))
+        play([root, *posts], model).score() for posts in (flood(doubt)[:1], flood(doubt), crowd(doubt))
     )
     assert crowded.log_odds > flooded.peak_log_odds == once.peak_log_odds
 
@@ -66,12 +66,12 @@ def test_a_flood_raises_no_alert_that_a_crowd_would(bundled, flood):
 def test_a_flood_retracts_no_alert_and_hides_no_doubt(bundled, flood):
     model, _, suspect, doubt, delight = bundled
     root = post("root", text=suspect)
-    just_reached = to_confidence(play([root], model).tally().log_odds - 1e-6)
+    just_reached = to_confidence(play([root], model).score().log_odds - 1e-6)
     played = play([root, *flood(delight)], model, threshold=just_reached)
     assert played.session.states["e"].alert.active
     assert "retracted" not in [alert.type for alert in played.alerts]
     once, flooded = (
-        play([root, *posts, *crowd(doubt)], model).tally() for posts in (flood(delight)[:1], flood(delight))
+        play([root, *posts, *crowd(doubt)], model).score() for posts in (flood(delight)[:1], flood(delight))
     )
     assert flooded.log_odds == once.log_odds
 
@@ -96,6 +96,6 @@ def test_no_reply_moves_the_score_as_far_as_a_retraction_needs(seed):
     posts = stream(seed, events=30)
     played, scores = play([], model), {}
     for each in posts:
-        scores.setdefault(each.event_id, []).append(played.feed([each]).tally(each.event_id).log_odds)
+        scores.setdefault(each.event_id, []).append(played.feed([each]).score(each.event_id).log_odds)
     steps = [abs(after - before) for own in scores.values() for before, after in pairwise(own)]
     assert 1.4 < max(steps) < RETRACT_MARGIN

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from rumorwatch.core.catalogue import BUNDLED, model_folders, open_catalogue
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
+from rumorwatch.core.scoring.catalogue import BUNDLED, model_folders, open_catalogue
+from rumorwatch.core.scoring.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
 from tests.made_up import play, stream, tiny_model
 
 

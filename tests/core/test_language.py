@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from rumorwatch.core.language import language_of, languages_of
+from rumorwatch.core.text.language import language_of, languages_of
 from tests.made_up import post
 
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from rumorwatch.core.policy import AlertPolicy, advance, to_log_odds
-from rumorwatch.core.state import NEVER_ALERTED
+from rumorwatch.core.cases.policy import AlertPolicy, advance, to_log_odds
+from rumorwatch.core.state.event_state import NEVER_ALERTED
 
 
 def alerts_for(confidences, threshold=0.8):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.json_input import MAX_NESTING, MAX_RECORD_BYTES
-from rumorwatch.core.posts import MAX_TEXT_CHARS, Deletion, Post, decode_post, encode_post
+from rumorwatch.core.records.json_input import MAX_NESTING, MAX_RECORD_BYTES
+from rumorwatch.core.records.posts import MAX_TEXT_CHARS, Deletion, Post, decode_post, encode_post
 from tests.made_up import START, stream
 
 GOOD = {"id": "p2", "event_id": "p1", "parent_id": "p1", "text": "So?", "created_at": "2026-03-01T10:00:00Z"}

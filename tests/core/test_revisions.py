@@ -6,11 +6,11 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from rumorwatch.core.erasure import Ledger, erasure_of
-from rumorwatch.core.model import Model
-from rumorwatch.core.posts import Deletion
-from rumorwatch.core.removal import MAX_RESCORED_POSTS
-from rumorwatch.core.revisions import MAX_ROOTS
+from rumorwatch.core.engine.edits import MAX_ROOTS
+from rumorwatch.core.engine.erasure import Ledger, erasure_of
+from rumorwatch.core.engine.removal import MAX_RESCORED_POSTS
+from rumorwatch.core.records.posts import Deletion
+from rumorwatch.core.scoring.model import Model
 from tests.made_up import START, WORDS, deletion, edit, messy_stream, play, post, stream, tiny_model
 
 LARGE = MAX_RESCORED_POSTS + 100
@@ -24,8 +24,8 @@ def thread(replies):
     return [post("p0", author_id="u0"), *rest]
 
 
-def without_stances(tally):
-    return replace(tally, packed_sums=tally.sums._replace(stance_counts=[0] * 4).packed())
+def without_stances(score):
+    return replace(score, packed_sums=score.sums._replace(stance_counts=[0] * 4).packed())
 
 
 def stored_bytes(played, event="e"):
@@ -39,15 +39,15 @@ def test_a_deleted_reply_might_never_have_been_posted(seed):
     played, without = play([*posts, *map(deletion, gone)]), play([each for each in posts if each not in gone])
     for event_id, state in without.session.states.items():
         assert played.session.states[event_id].posts == state.posts
-        assert without_stances(played.tally(event_id)) == without_stances(state.tally)
-        assert sum(played.tally(event_id).stance_counts) == state.posts - 1
+        assert without_stances(played.score(event_id)) == without_stances(state.score)
+        assert sum(played.score(event_id).stance_counts) == state.posts - 1
 
 
 @pytest.mark.parametrize("units", [0, 4])
 def test_a_large_event_gets_the_same_score_without_being_read_again(units, monkeypatch):
     posts, model = thread(LARGE), tiny_model(units=units)
     played, read, real_read = play(posts, model), [], Model.read
-    strongest = next(each for each in posts if each.id == played.tally().influences[0].post_id)
+    strongest = next(each for each in posts if each.id == played.score().influences[0].post_id)
     gone, edited = [strongest, *[each for each in posts[-61:-1] if each != strongest]], edit(posts[-1], "why")
 
     def counting_read(self, runs):
@@ -57,11 +57,11 @@ def test_a_large_event_gets_the_same_score_without_being_read_again(units, monke
     monkeypatch.setattr(Model, "read", counting_read)
     played.feed([*map(deletion, gone), edited])
     assert read == [edited.id]
-    expected = play([each for each in posts[:-1] if each not in gone] + [edited], model).tally()
-    assert played.tally().log_odds == pytest.approx(expected.log_odds, abs=1e-9)
-    assert list(played.tally().timeline()) == [pytest.approx(point) for point in expected.timeline()]
-    assert sum(played.tally().stance_counts) == LARGE - len(gone)
-    assert played.tally().influences[0] == expected.influences[0]
+    expected = play([each for each in posts[:-1] if each not in gone] + [edited], model).score()
+    assert played.score().log_odds == pytest.approx(expected.log_odds, abs=1e-9)
+    assert list(played.score().timeline()) == [pytest.approx(point) for point in expected.timeline()]
+    assert sum(played.score().stance_counts) == LARGE - len(gone)
+    assert played.score().influences[0] == expected.influences[0]
 
 
 @pytest.mark.parametrize("replies", [3, LARGE])
@@ -85,7 +85,7 @@ def test_deleting_the_root_retracts_the_alert_and_leaves_the_replies_waiting():
     played = play([root, *replies, deletion(root), root, post("later", "p0", 999)], threshold=0)
     last = played.alerts[-1]
     assert (last.type, last.confidence, last.root.text, last.root.author_id) == ("retracted", 0, "", None)
-    assert (played.tally(), played.session.states["e"].posts, played.skipped) == (None, 6, 1)
+    assert (played.score(), played.session.states["e"].posts, played.skipped) == (None, 6, 1)
     played.feed([post("another root", at=5)])
     assert [alert.type for alert in played.alerts[-2:]] == ["retracted", "updated"]
 
@@ -93,7 +93,7 @@ def test_deleting_the_root_retracts_the_alert_and_leaves_the_replies_waiting():
 def test_the_next_parentless_post_succeeds_a_deleted_root():
     root, second, reply = post("a"), post("b", at=9, text="the river crowd"), post("r", "b", 20, "why")
     assert (
-        play([root, second, reply, deletion(root)]).tally().log_odds == play([second, reply]).tally().log_odds
+        play([root, second, reply, deletion(root)]).score().log_odds == play([second, reply]).score().log_odds
     )
 
 
@@ -102,7 +102,7 @@ def test_a_deletion_holds_whichever_comes_first():
     for order in ([reply, deletion(reply), reply], [deletion(reply), reply, edit(reply, "again")]):
         played = play([root, *order, deletion(reply)])
         assert (played.session.states["e"].posts, played.duplicates) == (1, 1)
-        assert played.tally().log_odds == play([root]).tally().log_odds
+        assert played.score().log_odds == play([root]).score().log_odds
 
 
 @pytest.mark.parametrize("which", [0, 2])
@@ -114,7 +114,7 @@ def test_the_last_edit_stands_in_any_order(which, seed):
     random.Random(seed).shuffle(versions)
     played = play([*posts[:which], versions[0], *posts[which + 1 :], *versions[1:]])
     expected = play([*posts[:which], final, *posts[which + 1 :]])
-    assert played.tally().log_odds == expected.tally().log_odds
+    assert played.score().log_odds == expected.score().log_odds
     assert {id_: stance for _, id_, stance in played.labels}[final.id] == expected.labels[which][2]
     assert b"an earlier wording" not in stored_bytes(played)
 
@@ -124,7 +124,7 @@ def test_endless_edits_of_a_large_events_root_change_its_text_but_stop_rescoring
     edits = [edit(posts[0], f"the {WORDS[n + 1]} and the ferry", n + 1) for n in range(MAX_ROOTS + 3)]
     played = play([*posts, *edits], threshold=0)
     assert played.alerts[-1].root.text == edits[-1].text
-    assert played.tally().log_odds == play([edits[MAX_ROOTS - 2], *posts[1:]]).tally().log_odds
+    assert played.score().log_odds == play([edits[MAX_ROOTS - 2], *posts[1:]]).score().log_odds
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from rumorwatch.core.neighbours import WINDOW
-from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance_inputs import stance_inputs
+from rumorwatch.core.records.posts import STANCES
+from rumorwatch.core.scoring.neighbours import WINDOW
+from rumorwatch.core.scoring.stance_inputs import stance_inputs
 from rumorwatch.replay.training.networks import StanceNet, as_tensors
 from tests.made_up import frame_of, play, post, stream, tiny_model, trainable
 

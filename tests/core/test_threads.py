@@ -5,7 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from rumorwatch.core.posts import Deletion, Loose
+from rumorwatch.core.records.posts import Deletion, Loose
 from tests.made_up import edit, play, post, stream
 
 
@@ -42,8 +42,8 @@ def test_in_time_order_or_its_reverse_the_alerts_are_those_of_posts_that_name_th
     assert play(list(map(loose, posts)), batch=batch).alert_bytes() == expected.alert_bytes()
     backwards = play([loose(each) for each in reversed(posts)], batch=batch)
     assert backwards.alert_bytes().keys() == expected.alert_bytes().keys()
-    assert [backwards.tally(event) for event in expected.session.states] == [
-        expected.tally(event) for event in expected.session.states
+    assert [backwards.score(event) for event in expected.session.states] == [
+        expected.score(event) for event in expected.session.states
     ]
     assert backwards.applied == len(posts)
 
@@ -88,5 +88,5 @@ def test_a_reply_to_a_later_version_joins_the_first(order):
     played = play([arrivals[at] for at in order], batch=1)
     assert contents(played) == {"v1": ["r", "v1"]}
     expected = [post("v1", text="the river and the crowd"), post("r", "v1", 99)]
-    assert played.tally("v1").log_odds == play(expected).tally().log_odds
-    assert played.feed([Loose(Deletion("v2", ""))]).tally("v1") is None
+    assert played.score("v1").log_odds == play(expected).score().log_odds
+    assert played.feed([Loose(Deletion("v2", ""))]).score("v1") is None

@@ -4,10 +4,10 @@ from operator import attrgetter
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.posts import decode_post
-from rumorwatch.replay.demo import demo_posts
+from rumorwatch.core.records.posts import decode_post
+from rumorwatch.replay.backtest.demo import demo_posts
+from rumorwatch.replay.backtest.pacing import paced
 from rumorwatch.replay.disk_store import DiskStore
-from rumorwatch.replay.pacing import paced
 from rumorwatch.replay.readers import read_archive
 from tests.live import consume
 from tests.made_up import START, deletion, edit, messy_stream, play, post, read_jsonl, stream, write_jsonl

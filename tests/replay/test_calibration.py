@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.catalogue import open_catalogue
-from rumorwatch.core.folder import load_model
-from rumorwatch.core.policy import to_confidence, to_log_odds
+from rumorwatch.core.cases.policy import to_confidence, to_log_odds
+from rumorwatch.core.scoring.catalogue import open_catalogue
+from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.threshold import threshold_for_count, threshold_for_rate
 from tests.labelled import evaluate
 from tests.made_up import play, post, stream, write_jsonl
@@ -75,7 +75,7 @@ def test_a_base_rate_moves_every_confidence_and_no_alert(calibrate, archive, tmp
     assert calibrate("--base-rate=0.2", out="between") == 0
     assert calibrate("--base-rate=0.01", model=tmp_path / "between") == 0
     before, after = load_model(tiny_folder), load_model(tmp_path / "ours")
-    moved = play(POSTS, after).tally("e0").log_odds - play(POSTS, before).tally("e0").log_odds
+    moved = play(POSTS, after).score("e0").log_odds - play(POSTS, before).score("e0").log_odds
     assert moved == pytest.approx(to_log_odds(0.01), abs=1e-5)
     assert raised(after) == raised(before) != set()
     reports = [evaluate(capsys, archive, f"--model={folder}") for folder in (tiny_folder, tmp_path / "ours")]

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from rumorwatch.core.posts import Post, readable_text
+from rumorwatch.core.records.posts import Post, readable_text
 from rumorwatch.replay import claims
 from rumorwatch.replay.archive import Event
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from rumorwatch.cli import main
-from rumorwatch.core.policy import to_confidence
+from rumorwatch.core.cases.policy import to_confidence
 from tests.made_up import deletion, play, post, stream, write_jsonl
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!-- $data ${1} and the \u2028 ferry"
@@ -88,7 +88,7 @@ def test_a_case_opens_to_its_timeline_replies_and_evidence_all_as_text(open_repo
     assert (page.title(), page.locator("img, i, h1 b").count()) == ("rumorwatch backtest", 0)
     played = play(posts)
     assert (
-        figures(page, "#detail")["Final"] == f"{min(to_confidence(played.tally('e0').log_odds), 0.999):.1%}"
+        figures(page, "#detail")["Final"] == f"{min(to_confidence(played.score('e0').log_odds), 0.999):.1%}"
     )
     assert page.locator("#detail circle").count() > 10
     colours = page.locator(".post").evaluate_all(

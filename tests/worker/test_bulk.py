@@ -9,9 +9,14 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import MessageSizeTooLargeError
 from kafka.partitioner.default import murmur2
 
-from rumorwatch.worker.broker import Publisher, create_missing_topics
-from rumorwatch.worker.bulk_reading import Record, _find_fields, fetch_ahead_only_when_behind, read_in_bulk
-from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
+from rumorwatch.worker.kafka.bulk_reading import (
+    Record,
+    _find_fields,
+    fetch_ahead_only_when_behind,
+    read_in_bulk,
+)
+from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 from tests.live import connect, produce, wait_until
 

@@ -9,9 +9,9 @@ import time
 import pytest
 from kafka import KafkaAdminClient
 
-from rumorwatch.core.folder import save_model
-from rumorwatch.core.posts import encode_post
-from rumorwatch.core.state import unpack_state
+from rumorwatch.core.records.posts import encode_post
+from rumorwatch.core.scoring.folder import save_model
+from rumorwatch.core.state.event_state import unpack_state
 from rumorwatch.worker.options import DEFAULT_PARTITIONS
 from tests.live import COMMAND, connect, consume, distinct_alerts, get, open_store, produce, wait_until
 from tests.made_up import play, post, stream, tiny_model
@@ -123,7 +123,7 @@ def test_an_event_spread_over_added_partitions_has_one_state_and_one_alert(
     assert sum(b'"raised"' in value for value in alerts.values()) == 6
     expected = play(posts).session.states
     stored = open_store(redis_url, namespace).read(dict.fromkeys(expected, ()))
-    counted = [list(unpack_state(each.state).tally.timeline())[-1][1] for each in stored]
+    counted = [list(unpack_state(each.state).score.timeline())[-1][1] for each in stored]
     assert counted == [state.posts for state in expected.values()]
 
 
@@ -147,8 +147,8 @@ def test_a_rolling_change_of_model_mixes_no_scores_and_raises_nothing_twice(
     expected = play(posts, new_model).session.states
     stored = open_store(redis_url, namespace).read(dict.fromkeys(expected, ()))
     for each, state in zip(stored, expected.values(), strict=True):
-        tally = unpack_state(each.state).tally
-        assert (tally.model, tally.log_odds) == (new_model.version, state.tally.log_odds)
+        score = unpack_state(each.state).score
+        assert (score.model, score.log_odds) == (new_model.version, state.score.log_odds)
 
 
 def test_a_stalled_loop_fails_the_liveness_check(services, tiny_folder, kafka, namespace):

@@ -1,6 +1,6 @@
 """Huge events, against real Kafka and Redis. bench/floods.py has the full sizes, and the timings."""
 
-from rumorwatch.core.posts import encode_post
+from rumorwatch.core.records.posts import encode_post
 from tests.live import produce
 from tests.made_up import post
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from rumorwatch.core.posts import encode_post
+from rumorwatch.core.records.posts import encode_post
 from rumorwatch.worker.records import DeadLetter
 from tests.live import consume, produce, wait_until
 from tests.made_up import post, stream

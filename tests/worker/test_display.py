@@ -1,4 +1,4 @@
-from rumorwatch.worker.display import describe_alert, make_console
+from rumorwatch.worker.commands.display import describe_alert, make_console
 from tests.made_up import play, post
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 import redis
 
-from rumorwatch.core.erasure import erasure_of
-from rumorwatch.core.state import unpack_state
+from rumorwatch.core.engine.erasure import erasure_of
+from rumorwatch.core.state.event_state import unpack_state
 from rumorwatch.worker.records import erasure_record
 from tests.live import consume, produce, wait_until
 from tests.made_up import play, post
@@ -74,7 +74,7 @@ def test_what_is_erased_stays_gone(
         for stored, state in zip(store.read(dict.fromkeys(expected, ())), expected.values(), strict=True):
             found = unpack_state(stored.state)
             assert found.posts == state.posts
-            assert (found.tally and found.tally.log_odds) == (state.tally and state.tally.log_odds)
+            assert (found.score and found.score.log_odds) == (state.score and state.score.log_odds)
 
     assert_as_if_never_posted()
     latest = latest_alerts(kafka, namespace)

@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import Deletion, Loose, Post, decode_post, encode_post
-from rumorwatch.core.stored_posts import REMOVED, unpack_post
+from rumorwatch.core.records.posts import Deletion, Loose, Post, decode_post, encode_post
+from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.readers.compression import zstd
 from rumorwatch.worker.formats import Dialect

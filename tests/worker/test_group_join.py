@@ -3,9 +3,9 @@ import time
 import pytest
 from kafka import KafkaConsumer
 
-from rumorwatch.worker.broker import create_missing_topics
-from rumorwatch.worker.group_join import finish_joins_within_poll, is_group_member
-from rumorwatch.worker.kafka_settings import Kafka
+from rumorwatch.worker.kafka.broker import create_missing_topics
+from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.kafka.group_join import finish_joins_within_poll, is_group_member
 from tests.live import connect
 
 

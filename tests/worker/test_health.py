@@ -4,7 +4,7 @@ import pytest
 from prometheus_client import CollectorRegistry
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.health import Health, serve
+from rumorwatch.worker.monitoring.health import Health, serve
 
 STALL_S = 120
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.json_input import MAX_NESTING, MAX_RECORD_BYTES
+from rumorwatch.core.records.json_input import MAX_NESTING, MAX_RECORD_BYTES
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.intake import Intake, items_of
 from tests.oracle import messy_records

@@ -12,7 +12,7 @@ import pytest
 from kafka import KafkaConsumer
 
 from rumorwatch.cli import build_parser
-from rumorwatch.worker.kafka_settings import kafka_of
+from rumorwatch.worker.kafka.connection import kafka_of
 from tests.live import produce, rumorwatch, wait_until
 from tests.made_up import post
 from tests.oracle import messy_records

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from redis.crc import key_slot
 
-from rumorwatch.worker.redis_link import REDIS_ERRORS
+from rumorwatch.worker.redis.link import REDIS_ERRORS
 from tests.live import open_store, produce, wait_until
 from tests.oracle import messy_records
 from tests.services.redis import local_redis

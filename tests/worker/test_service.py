@@ -6,7 +6,7 @@ import os
 
 from kafka import KafkaConsumer, TopicPartition
 
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.worker.options import DEFAULT_PARTITIONS, Topics
 from tests.live import connect, consume, produce, published_labels, rumorwatch, wait_until, without_claim
 from tests.made_up import play, post, read_jsonl, stream, write_jsonl
@@ -118,7 +118,7 @@ def test_the_alerts_and_event_commands_show_what_the_worker_did(
         return rumorwatch("event", *args, "--redis", redis_url, "--namespace", namespace)
 
     why = json.loads(event(first.event_id, "--json").stdout)["explanation"]
-    assert why["log_odds"] == round(expected.tally(first.event_id).log_odds, 6)
+    assert why["log_odds"] == round(expected.score(first.event_id).log_odds, 6)
     assert first.root.text in event(first.event_id).stdout
     assert "until its root arrives" in event("rootless").stdout
     assert (event("unknown").returncode, event("unknown").stderr.count("\n")) == (1, 1)

@@ -4,11 +4,11 @@ import pytest
 import redis
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.store import Change, Conflict, Life, MemoryStore, Note, Stored
+from rumorwatch.core.state.store import Change, Conflict, Life, MemoryStore, Note, Stored
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis_checks import refuse_eviction
-from rumorwatch.worker.redis_store import Advance, OffsetMoved, batch_name
+from rumorwatch.worker.redis.checks import refuse_eviction
+from rumorwatch.worker.redis.store import Advance, OffsetMoved, batch_name
 from tests.live import open_store, wait_until
 from tests.services import redis_server
 
@@ -84,7 +84,7 @@ def test_an_event_may_be_larger_than_a_script_can_unpack(store, size):
 
 
 def test_a_write_may_be_larger_than_redis_takes_in_one_argument(monkeypatch):
-    monkeypatch.setattr("rumorwatch.worker.redis_store._ARGUMENT_BYTES", 2**19)
+    monkeypatch.setattr("rumorwatch.worker.redis.store._ARGUMENT_BYTES", 2**19)
     posts = {f"p{n}": bytes([n]) * 10_000 for n in range(250)}
     with redis_server({"proto-max-bulk-len": "1mb"}) as server:
         store = open_store(server.url, "n")

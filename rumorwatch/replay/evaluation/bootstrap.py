@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rumorwatch.core.columns import Floats
+from rumorwatch.core.records.columns import Floats
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.evaluation.figures import Figures, mean_over_runs, weighted_figures
 from rumorwatch.replay.evaluation.scoring import Result

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from rumorwatch.core.catalogue import open_catalogue
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.replay.archive import Archive, has_labels
 from rumorwatch.replay.evaluation.report import build_report
 from rumorwatch.replay.evaluation.tables import describe_figures
@@ -15,7 +15,7 @@ from rumorwatch.replay.evaluation.trials import Trial, try_afresh, try_finished
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.seen import seen_by
 from rumorwatch.replay.training.recipe import recipe_of
-from rumorwatch.worker.display import counted, inert, make_console
+from rumorwatch.worker.commands.display import counted, inert, make_console
 
 _TRAINING_OPTIONS = ("profile", "seeds", "false_alarm_rate", "word_vectors", "teacher")
 

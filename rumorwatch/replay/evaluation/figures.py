@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from rumorwatch.core.columns import Floats
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.columns import Floats
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.commands import DEFAULT_BASE_RATE
 from rumorwatch.replay.evaluation.scoring import Result
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.evaluation.baseline import score_baselines
 from rumorwatch.replay.evaluation.bootstrap import Bootstrap, Runs, intervals, measured
 from rumorwatch.replay.evaluation.figures import (

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.policy import to_log_odds
-from rumorwatch.core.posts import Stance
+from rumorwatch.core.cases.policy import to_log_odds
+from rumorwatch.core.records.posts import Stance
+from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.session import Session
 
@@ -69,10 +69,10 @@ def score_events(
                 for event_id, post_id, stance in labels.rows():
                     results[event_id].stances[post_id] = stance
         for event_id, result in results.items():
-            tally = session.states[event_id].tally
-            result.log_odds[deadline] = tally.log_odds - priors[tally.model] if tally else -math.inf
-            if tally:
-                result.model, result.peak_log_odds = tally.model, tally.peak_log_odds
+            score = session.states[event_id].score
+            result.log_odds[deadline] = score.log_odds - priors[score.model] if score else -math.inf
+            if score:
+                result.model, result.peak_log_odds = score.model, score.peak_log_odds
     return list(results.values())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.commands import DEFAULT_BASE_RATE
 from rumorwatch.replay.evaluation.scoring import DEADLINES_S
 

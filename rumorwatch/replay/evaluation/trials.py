@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rumorwatch.core.catalogue import Catalogue
+from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.commands import SPLITS

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member

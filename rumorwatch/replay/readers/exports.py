@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from rumorwatch.core.errors import Ambiguous, BadPost, UserError
-from rumorwatch.core.json_input import decode_json
-from rumorwatch.core.posts import Deletion, Entry, Loose, Post
+from rumorwatch.core.records.json_input import decode_json
+from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
 from rumorwatch.replay.archive import Event, size_of
 from rumorwatch.replay.readers.labels import Labels, parse_labels
 from rumorwatch.replay.readers.links import Links

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rumorwatch.core.posts import MAX_ID_CHARS
+from rumorwatch.core.records.posts import MAX_ID_CHARS
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from rumorwatch.core.posts import STANCES, Stance
+from rumorwatch.core.records.posts import STANCES, Stance
 from rumorwatch.replay.archive import Split
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 Unlike a worker's `ThreadFinder`, it sees the whole archive first, so no post has to wait or move.
 """
 
-from rumorwatch.core.posts import Entry, Loose, Post
+from rumorwatch.core.records.posts import Entry, Loose, Post
 from rumorwatch.replay.disk_store import scratch_database
 
 

@@ -8,7 +8,7 @@ from io import BufferedReader, TextIOWrapper
 import msgspec
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 
 MAX_FILE_BYTES = 256 * 2**20  # of a file read whole; JSONL is read by line and may be larger
 

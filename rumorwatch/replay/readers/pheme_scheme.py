@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from rumorwatch.core.posts import MAX_LISTED_AUTHORS, Stance
+from rumorwatch.core.records.posts import MAX_LISTED_AUTHORS, Stance
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member, Parts, above

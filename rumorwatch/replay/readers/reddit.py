@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.worker.formats.reddit import NO_TIME, Fields, post_of
 
 

@@ -3,7 +3,7 @@
 import msgspec
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import Stance
+from rumorwatch.core.records.posts import Stance
 from rumorwatch.replay.archive import Archive, Split
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member, above

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from rumorwatch.core.errors import BadPost, UserError
-from rumorwatch.core.json_input import MAX_RECORD_BYTES, decode_json
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.containers import visit_members
 from rumorwatch.replay.readers.labels import parse_labels

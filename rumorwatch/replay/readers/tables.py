@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 
 from rumorwatch.core.errors import Ambiguous, BadPost, UserError
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.replay.readers.losses import place
 from rumorwatch.replay.readers.member import Member
 from rumorwatch.worker.formats.rows import match_columns

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Crawled, Event
 from rumorwatch.replay.readers.losses import Losses
 from rumorwatch.replay.readers.member import Member, Parts

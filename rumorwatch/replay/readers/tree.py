@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from operator import attrgetter
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.readers.losses import Losses
 

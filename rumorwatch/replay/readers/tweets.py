@@ -2,7 +2,7 @@
 
 import msgspec
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Crawled
 from rumorwatch.worker.formats.x_v1 import Named, decode_tweet, post_of
 

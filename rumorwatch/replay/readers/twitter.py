@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.readers.id_list import Listed, read_id_list
 from rumorwatch.replay.readers.losses import Losses

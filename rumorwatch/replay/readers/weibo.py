@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from rumorwatch.core.posts import Post
+from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.id_list import Listed, read_id_list
 from rumorwatch.replay.readers.losses import Losses

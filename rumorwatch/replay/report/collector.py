@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from rumorwatch.core.alerts import Alert
-from rumorwatch.core.policy import to_confidence, to_log_odds
-from rumorwatch.core.state import EventState
+from rumorwatch.core.cases.alerts import Alert
+from rumorwatch.core.cases.policy import to_confidence, to_log_odds
+from rumorwatch.core.state.event_state import EventState
+from rumorwatch.replay.backtest.summary import Summary
 from rumorwatch.replay.report.events import describe, history_of
 from rumorwatch.replay.session import Session
-from rumorwatch.replay.summary import Summary
 from rumorwatch.replay.threshold import days_spanned
 
 MOST_ALERTED, MOST_NEAR_MISSES = 10_000, 200
@@ -49,12 +49,12 @@ class Collector:
 
     def take_state(self, event_id: str, state: EventState) -> None:
         """For every event, once the replay is over."""
-        if state.root and state.tally:
-            self._models.add(state.tally.model)
+        if state.root and state.score:
+            self._models.add(state.score.model)
             self._sample(self._starts, state.root.created_at, self._count(None, state))
             if not state.alert.revision:
                 push = heapq.heappush if len(self._near) < MOST_NEAR_MISSES else heapq.heappushpop
-                push(self._near, (state.tally.peak_log_odds, event_id))
+                push(self._near, (state.score.peak_log_odds, event_id))
 
     def take_label(self, event_id: str, state: EventState, is_rumour: bool) -> None:
         """After every state."""
@@ -97,7 +97,7 @@ class Collector:
         }
 
     def _count(self, kind: bool | None, state: EventState) -> int:
-        reached = self._grid.searchsorted(state.tally.peak_log_odds, "right") if state.tally else 0
+        reached = self._grid.searchsorted(state.score.peak_log_odds, "right") if state.score else 0
         self._reaching[kind][reached] += 1
         return int(self._reaching[kind].sum())
 

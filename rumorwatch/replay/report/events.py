@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.alerts import Alert, Explanation, explain, rounded_confidence
-from rumorwatch.core.posts import STANCES, Post, Stance
-from rumorwatch.core.stored_posts import REMOVED, unpack_label, unpack_post, unpack_pull
-from rumorwatch.core.tally import log_odds_of
+from rumorwatch.core.cases.alerts import Alert, Explanation, explain, rounded_confidence
+from rumorwatch.core.records.posts import STANCES, Post, Stance
+from rumorwatch.core.state.score_state import log_odds_of
+from rumorwatch.core.state.stored_posts import REMOVED, unpack_label, unpack_post, unpack_pull
 from rumorwatch.replay.session import Session
 
 SHOWN_REPLIES = 24
@@ -28,7 +28,7 @@ class History(NamedTuple):
 def history_of(session: Session, event_id: str) -> History | None:
     """From what each post added to the two sums, so no model runs again."""
     state = session.states.get(event_id)
-    if not (state and (root := state.root) and (tally := state.tally)):
+    if not (state and (root := state.root) and (score := state.score)):
         return None
     stored = {
         id_: packed
@@ -41,8 +41,8 @@ def history_of(session: Session, event_id: str) -> History | None:
     return History(
         posts,
         np.maximum(np.array([post.created_at for post, _ in posts]) - root.created_at, 0),
-        log_odds_of(tally.sums._replace(weight=weights.cumsum(), push=(weights * values).cumsum())),
-        explain(event_id, root, tally, stored),
+        log_odds_of(score.sums._replace(weight=weights.cumsum(), push=(weights * values).cumsum())),
+        explain(event_id, root, score, stored),
     )
 
 

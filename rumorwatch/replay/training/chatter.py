@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from rumorwatch.core.columns import Floats
+from rumorwatch.core.records.columns import Floats
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.probes import balancing_weights

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from rumorwatch.core.encoder import Vocabulary
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
+from rumorwatch.core.scoring.encoder import Vocabulary
 from rumorwatch.replay.training.chatter import Chatter, weights_with_chatter
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.probes import Probe, Samples, balancing_weights

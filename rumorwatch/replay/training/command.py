@@ -4,10 +4,10 @@ import re
 from argparse import Namespace
 from dataclasses import replace
 
-from rumorwatch.core.card import Source
-from rumorwatch.core.catalogue import model_folders
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.folder import load_model
+from rumorwatch.core.scoring.card import Source
+from rumorwatch.core.scoring.catalogue import model_folders
+from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import check_destination, destinations, write_folder
@@ -16,7 +16,7 @@ from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.recipe import recipe_of
 from rumorwatch.replay.training.trainer import train_model
 from rumorwatch.replay.training.tuning import LEAST_LABELS, tune
-from rumorwatch.worker.display import counted, inert, make_console
+from rumorwatch.worker.commands.display import counted, inert, make_console
 
 
 def train(args: Namespace) -> None:

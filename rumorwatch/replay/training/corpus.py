@@ -9,9 +9,9 @@ from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold
 
-from rumorwatch.core.card import Source
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.language import language_of
+from rumorwatch.core.scoring.card import Source
+from rumorwatch.core.text.language import language_of
 from rumorwatch.replay.archive import Archive, Event, has_labels
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.splits import draw

@@ -1,7 +1,7 @@
 """The default profile: an n-gram table learnt out of fold, under the bounded AIM and the stance network."""
 
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.model import Model
+from rumorwatch.core.scoring.card import Architecture
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.training.chatter import make_chatter
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.detector import SAMPLED_POSTS, train_detector, untrained_detector

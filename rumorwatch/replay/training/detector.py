@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.features import EXTRA_FEATURES, PROFILE_FEATURES
+from rumorwatch.core.scoring.card import Architecture
+from rumorwatch.core.scoring.features import EXTRA_FEATURES, PROFILE_FEATURES
 from rumorwatch.replay.training.chatter import weights_with_chatter
 from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.prefixes import PREFIX_SHARES, Thread, join, prefix_log_odds

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.encoder import TextEncoder
-from rumorwatch.core.features import Frame, Run, build_frame, posts_of
-from rumorwatch.core.state import Root
-from rumorwatch.core.tally import Tally
+from rumorwatch.core.scoring.encoder import TextEncoder
+from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.state.score_state import ScoreState
 from rumorwatch.replay.archive import Event
 
 MAX_POSTS = 2000  # of one event
@@ -47,5 +47,5 @@ def frame_examples(examples: Sequence[Example]) -> Frame:
     for example in examples:
         posts = example.event.posts[: len(example.text_vectors)]
         root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, language="")
-        runs.append(Run(root, Tally(model="", packed_sums=b""), posts))
+        runs.append(Run(root, ScoreState(model="", packed_sums=b""), posts))
     return build_frame(runs, posts_of(runs), np.concatenate([example.text_vectors for example in examples]))

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance import StanceInputs
-from rumorwatch.core.stance_inputs import stance_inputs
+from rumorwatch.core.records.posts import STANCES
+from rumorwatch.core.scoring.card import Architecture
+from rumorwatch.core.scoring.stance import StanceInputs
+from rumorwatch.core.scoring.stance_inputs import stance_inputs
 from rumorwatch.replay.training.examples import Example, frame_examples
 from rumorwatch.replay.training.networks import StanceNet, as_tensors
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from rumorwatch.core.columns import Floats
-from rumorwatch.core.encoder import NgramEncoder, Vocabulary
+from rumorwatch.core.records.columns import Floats
+from rumorwatch.core.scoring.encoder import NgramEncoder, Vocabulary
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.chatter import Chatter
 from rumorwatch.replay.training.columns import chatter_probes, rumour_probes, stance_probes

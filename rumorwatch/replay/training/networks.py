@@ -4,15 +4,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rumorwatch.core.aim import Terms, aim_terms
-from rumorwatch.core.backend import Array, Backend, Weights
-from rumorwatch.core.card import Architecture, Card
-from rumorwatch.core.encoder import TextEncoder
-from rumorwatch.core.features import EXTRA_FEATURES
-from rumorwatch.core.model import Model
-from rumorwatch.core.posts import STANCES
-from rumorwatch.core.stance import KERNEL, StanceInputs, stance_logits
-from rumorwatch.core.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS
+from rumorwatch.core.records.posts import STANCES
+from rumorwatch.core.scoring.aim import Terms, aim_terms
+from rumorwatch.core.scoring.backend import Array, Backend, Weights
+from rumorwatch.core.scoring.card import Architecture, Card
+from rumorwatch.core.scoring.encoder import TextEncoder
+from rumorwatch.core.scoring.features import EXTRA_FEATURES
+from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.stance import KERNEL, StanceInputs, stance_logits
+from rumorwatch.core.scoring.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS
 
 _DROPOUT = 0.3
 

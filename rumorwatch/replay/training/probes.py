@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from rumorwatch.core.columns import Floats
+from rumorwatch.core.records.columns import Floats
 
 
 @dataclass(slots=True)

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from dataclasses import dataclass
 
-from rumorwatch.core.card import Architecture, Card, Profile
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.card import Architecture, Card, Profile
 from rumorwatch.replay.commands import DEFAULT_FALSE_ALARM_RATE
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.pretrained import short_name

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.pretrained import by_length, load_pretrained, padded

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from rumorwatch.core.model import Model
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.default_profile import DefaultProfile

@@ -12,14 +12,14 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from rumorwatch.core.aim import INPUT_LAYERS
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.columns import Floats
-from rumorwatch.core.encoder import NgramEncoder, Tensors
+from rumorwatch.core.cases.policy import to_log_odds
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.model import Model
-from rumorwatch.core.ngrams import hash_ngrams
-from rumorwatch.core.policy import to_log_odds
+from rumorwatch.core.records.columns import Floats
+from rumorwatch.core.scoring.aim import INPUT_LAYERS
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.encoder import NgramEncoder, Tensors
+from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.text.ngrams import hash_ngrams
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.evaluation.scoring import Result, score_to_the_end

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.model import Model
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Event, posts_until
 from rumorwatch.replay.evaluation.figures import plain_figures
 from rumorwatch.replay.evaluation.scoring import Result, score_events, score_to_the_end

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rumorwatch.core.encoder import Vocabulary
-from rumorwatch.core.ngrams import BUCKETS, hash_ngrams
+from rumorwatch.core.scoring.encoder import Vocabulary
+from rumorwatch.core.text.ngrams import BUCKETS, hash_ngrams
 from rumorwatch.replay.training.word_vectors import WordVectors
 
 MAX_NGRAMS = 200_000

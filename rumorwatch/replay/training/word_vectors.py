@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.ngrams import hash_ngrams
+from rumorwatch.core.text.ngrams import hash_ngrams
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.training.pretrained import by_length, load_pretrained, padded, short_name
 

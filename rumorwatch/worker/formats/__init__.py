@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Raw
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.json_input import MAX_RECORD_BYTES, decode_json
-from rumorwatch.core.posts import Loose, Post, decode_post
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
+from rumorwatch.core.records.posts import Loose, Post, decode_post
 from rumorwatch.worker.formats import bluesky, mastodon, reddit, rows, x_v1, x_v2
 from rumorwatch.worker.formats.fields import Item, each_of
 from rumorwatch.worker.formats.times import Clock

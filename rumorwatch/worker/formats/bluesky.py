@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
-from rumorwatch.core.posts import MAX_EPOCH_S, Deletion, Loose, Post
+from rumorwatch.core.records.posts import MAX_EPOCH_S, Deletion, Loose, Post
 from rumorwatch.worker.formats.fields import FEW, Id, Item, Language, Skip, Text
 
 POSTS, REPOSTS = "app.bsky.feed.post", "app.bsky.feed.repost"

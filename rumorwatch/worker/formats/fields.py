@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Raw
 
 from rumorwatch.core.errors import BadPost
-from rumorwatch.core.posts import MAX_EPOCH_S, MAX_ID_CHARS, Entry, Loose
+from rumorwatch.core.records.posts import MAX_EPOCH_S, MAX_ID_CHARS, Entry, Loose
 
 # Reddit allows 40,000 characters. At six bytes each, once escaped, this still fits in a record.
 Text = Annotated[str, Meta(max_length=50_000)]

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Raw, Struct
 
-from rumorwatch.core.posts import Deletion, Loose, Post, checked_id, epoch_s
+from rumorwatch.core.records.posts import Deletion, Loose, Post, checked_id, epoch_s
 from rumorwatch.worker.formats.fields import (
     FEW,
     Count,

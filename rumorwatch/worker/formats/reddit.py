@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 from numpy import base_repr
 
-from rumorwatch.core.posts import Deletion, Post
+from rumorwatch.core.records.posts import Deletion, Post
 from rumorwatch.worker.formats.fields import Epoch, Id, Item, Name, Number, Text, each_of
 
 NO_TIME = -1.0

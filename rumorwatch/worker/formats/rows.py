@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rumorwatch.core.errors import Ambiguous
-from rumorwatch.core.posts import Entry, Loose, PostRecord, checked_id, decode_post, encode_post
+from rumorwatch.core.records.posts import Entry, Loose, PostRecord, checked_id, decode_post, encode_post
 from rumorwatch.worker.formats.times import Clock
 
 LABEL_FIELDS = ("label", "stance", "story", "split")

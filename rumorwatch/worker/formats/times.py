@@ -7,7 +7,7 @@ from datetime import UTC, datetime, tzinfo
 from dateutil import parser
 
 from rumorwatch.core.errors import Ambiguous
-from rumorwatch.core.posts import MAX_EPOCH_S, epoch_s
+from rumorwatch.core.records.posts import MAX_EPOCH_S, epoch_s
 
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?![\d/.-])")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.bootstrap import Bootstrap, intervals, measured
 from rumorwatch.replay.evaluation.figures import plain_figures, weighted_figures

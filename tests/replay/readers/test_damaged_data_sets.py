@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import decode_post, encode_post
+from rumorwatch.core.records.posts import decode_post, encode_post
 from rumorwatch.replay.readers import read_archive
 from tests.replay.readers import layouts
 

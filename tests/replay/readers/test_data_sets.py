@@ -1,7 +1,7 @@
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import Post, decode_post, encode_post, rfc3339
+from rumorwatch.core.records.posts import Post, decode_post, encode_post, rfc3339
 from rumorwatch.replay.archive import Crawled
 from tests.replay.readers import layouts
 from tests.replay.readers.layouts import NOON, repost, tweet

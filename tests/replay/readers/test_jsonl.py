@@ -1,7 +1,7 @@
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from tests.replay.readers.layouts import lines, own_post
 
 

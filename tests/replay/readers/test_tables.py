@@ -8,7 +8,7 @@ import pytest
 
 from rumorwatch.cli import main
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import Post, decode_post, encode_post
+from rumorwatch.core.records.posts import Post, decode_post, encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.formats.times import Clock

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.catalogue import Catalogue
-from rumorwatch.core.folder import load_model
+from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.scoring import score_events
 from rumorwatch.replay.training.examples import encode_examples
@@ -35,7 +35,7 @@ def test_a_word_known_only_by_its_vector_counts_like_its_neighbour(trained):
     model = load_model(trained[0] / "ours")
 
     def log_odds(reply):
-        return play([post("root"), post("reply", "root", 60, reply)], model).tally().log_odds
+        return play([post("root"), post("reply", "root", 60, reply)], model).score().log_odds
 
     assert log_odds("bogus") > log_odds("zzzzz")
 
@@ -48,7 +48,7 @@ def test_a_profile_that_training_never_saw_changes_nothing(trained):
     bare, described = (
         play([post("root", **more), post("r", "root", 60, "false")], model) for more in ({}, profile)
     )
-    assert bare.tally().log_odds == described.tally().log_odds
+    assert bare.score().log_odds == described.score().log_odds
 
 
 def test_training_is_seeded_and_overwrites_nothing_unasked(trained, tmp_path, capsys):
@@ -83,7 +83,7 @@ def test_a_model_that_saw_only_roots_ignores_replies(tmp_path):
     assert main(["train", write_events(tmp_path / "a.jsonl", events), f"--out={tmp_path / 'ours'}"]) == 0
     model, posts = load_model(tmp_path / "ours"), stream(0, events=1)
     posts[0].text = "reportedly"
-    assert play(posts, model).tally("e0").log_odds == play(posts[:1], model).tally("e0").log_odds > 0
+    assert play(posts, model).score("e0").log_odds == play(posts[:1], model).score("e0").log_odds > 0
 
 
 def test_training_scores_a_prefix_as_the_engine_does():

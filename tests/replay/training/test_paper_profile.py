@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from rumorwatch.cli import main
-from rumorwatch.core.folder import load_model
-from rumorwatch.core.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS
+from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.stance_inputs import HINDSIGHT_EXTRAS, LIVE_EXTRAS
 from rumorwatch.replay.archive import Crawled, Event
 from rumorwatch.replay.training.examples import encode_examples
 from rumorwatch.replay.training.labeller import stance_batches
@@ -52,7 +52,7 @@ def test_the_score_is_the_papers_equations_on_the_paragraph_vectors_alone(model)
     hours = [(each.created_at - posts[0].created_at) / 3600 for each in posts]
     attention = np.exp(content + np.interp(hours, range(721), w["dynamic_attention"]))
     expected = w["post_output.weight"][0, :50] @ (f @ attention / attention.sum()) + w["bias"]
-    assert play(posts, model).tally("e1-0").log_odds == pytest.approx(expected, abs=1e-4)
+    assert play(posts, model).score("e1-0").log_odds == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_text_has_one_vector_in_any_batch_and_order(model):

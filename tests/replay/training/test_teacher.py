@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.posts import STANCES
+from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.training import teacher
 from rumorwatch.replay.training.chatter import make_chatter

@@ -6,7 +6,7 @@ import string
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.catalogue import open_catalogue
+from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.replay.seen import seen_by
 from tests.made_up import play, post, stream, write_jsonl
 
@@ -49,7 +49,7 @@ def test_verdicts_correct_a_bundled_model_and_leave_the_rest_of_it_alone(tmp_pat
     before, after = play(stream(0), base), play(stream(0), tuned)
     assert before.labels == after.labels
     for event_id in before.session.states:
-        assert after.tally(event_id).sums.push == pytest.approx(before.tally(event_id).sums.push, abs=1e-3)
+        assert after.score(event_id).sums.push == pytest.approx(before.score(event_id).sums.push, abs=1e-3)
 
 
 def test_too_few_labels_are_refused(tmp_path, capsys):

@@ -6,7 +6,7 @@ from tests.made_up import play, stream, tiny_model
 def test_the_rate_holds_in_the_worst_story_but_only_on_average_over_claims():
     model, posts = tiny_model(), stream(0, events=200, most_replies=5)
     states = play(posts, model).session.states
-    ranked = sorted(states, key=lambda event_id: states[event_id].tally.peak_log_odds)
+    ranked = sorted(states, key=lambda event_id: states[event_id].score.peak_log_odds)
     events = [Event(id_, [each for each in posts if each.event_id == id_], is_rumour=False) for id_ in ranked]
     for event in events:
         event.posts[0].author_followers = None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.features import EXTRA_FEATURES
+from rumorwatch.core.scoring.card import Architecture
+from rumorwatch.core.scoring.features import EXTRA_FEATURES
 from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.paper.embeddings import PARAGRAPH_DIM
 from rumorwatch.replay.training.prefixes import Thread, join, prefix_log_odds

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rumorwatch.core.doc2vec import Doc2VecEncoder, gensim_models, ngram_lists
-from rumorwatch.core.encoder import NgramEncoder, Vocabulary
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.doc2vec import Doc2VecEncoder, gensim_models, ngram_lists
+from rumorwatch.core.scoring.encoder import NgramEncoder, Vocabulary
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training.examples import distinct_texts
 from rumorwatch.replay.training.word_vectors import word_vectors_of

@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 import torch
 
-from rumorwatch.core.columns import Floats
-from rumorwatch.core.features import log_scaled
-from rumorwatch.core.neighbours import WINDOW
-from rumorwatch.core.stance_inputs import LIVE_EXTRAS
+from rumorwatch.core.records.columns import Floats
+from rumorwatch.core.scoring.features import log_scaled
+from rumorwatch.core.scoring.neighbours import WINDOW
+from rumorwatch.core.scoring.stance_inputs import LIVE_EXTRAS
 from rumorwatch.replay.archive import Crawled, Event
 from rumorwatch.replay.training.labeller import Batch
 

@@ -2,9 +2,9 @@
 
 import torch
 
-from rumorwatch.core.card import Architecture
-from rumorwatch.core.model import Model
-from rumorwatch.core.tally import LAST_HOUR
+from rumorwatch.core.scoring.card import Architecture
+from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.state.score_state import LAST_HOUR
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.detector import untrained_detector
 from rumorwatch.replay.training.examples import Example, encode_examples

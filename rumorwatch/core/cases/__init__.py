@@ -1,0 +1,1 @@
+"""The cases stage: claims, verdicts and the life of each alert."""

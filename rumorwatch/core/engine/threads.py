@@ -1,0 +1,151 @@
+"""Finds the event of a post whose platform names only its parent, and of a deletion that names only the post.
+
+A note says where each such post went. A reply whose parent's thread is unknown waits in an event named after
+that parent, and moves once, when the chain reaches a root.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import blake2b
+
+import msgspec
+from msgspec.structs import replace
+
+from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
+from rumorwatch.core.state.event_state import unpack_state
+from rumorwatch.core.state.notes import Notes
+from rumorwatch.core.state.store import Change, EventReader, Life
+from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
+
+
+class _Place(msgspec.Struct, array_like=True, gc=False):
+    event_id: str = ""  # empty until the post has come
+    final: bool = False
+    awaited: bool = False  # other posts wait in an event that has its id
+    deleted: bool = False  # before it came
+    same_as: str = ""  # the id is that of a later version of this post
+
+
+_encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(_Place).decode
+
+
+def _key(post_id: str) -> str:
+    return "post:" + blake2b(post_id.encode(), digest_size=10).hexdigest()
+
+
+class ThreadFinder:
+    def __init__(self, store: EventReader, notes: Notes) -> None:
+        self.emptied: list[Change] = []  # drop the events whose posts have moved
+        self.strays = 0  # deletions of posts that are not known
+        self._store, self._notes = store, notes
+        self._placed: list[Entry | None] = []
+        self._slots: defaultdict[str, list[int]] = defaultdict(list)  # in `_placed`, by event
+
+    def place(self, entries: Sequence[Entry | Loose]) -> list[Entry]:
+        """The entries with their events, and the stored posts that can now move to theirs."""
+        named = [each.entry for each in entries if isinstance(each, Loose)]
+        ids = {id_ for each in named for id_ in (each.id, each.event_id, each.parent_id) if id_}
+        self._notes.fetch(map(_key, ids))
+        for each in entries:
+            if not isinstance(each, Loose):
+                self._placed.append(each)
+            elif isinstance(each.entry, Deletion):
+                self._place_deletion(each.entry)
+            else:
+                self._place_post(each.entry, each.version_id)
+        return [entry for entry in self._placed if entry is not None]
+
+    def _place_deletion(self, deletion: Deletion) -> None:
+        post_id, place = self._locate(deletion.id)
+        if place.event_id:
+            self._emit(replace(deletion, id=post_id, event_id=place.event_id))
+        else:
+            self._put(post_id, replace(place, deleted=True))
+            self.strays += 1
+
+    def _place_post(self, post: Post, version_id: str | None) -> None:
+        _, before = self._locate(post.id)
+        place, parent_id = before, post.parent_id and self._locate(post.parent_id)[0]
+        if not before.event_id:
+            event_id, final = self._event_of(post, parent_id)
+            place = _Place(event_id, final, before.awaited and not final)
+            if before.deleted:
+                self._emit(Deletion(post.id, event_id))
+        self._put(post.id, place)
+        holders = [post.id] if before.awaited and place.final else []
+        if version_id and not (version := self._get(version_id)).same_as:
+            self._put(version_id, _Place(same_as=post.id))
+            holders += [version_id] if version.awaited and place.final else []
+
+        moved = self._release(holders, place.event_id)
+        own = replace(post, event_id=place.event_id, parent_id=parent_id)
+        # Replies that come before their root are scored in time order, along with those that wait for it.
+        for entry in [own, *moved] if parent_id else [*moved, own]:
+            self._emit(entry)
+
+    def _event_of(self, post: Post, parent_id: str | None) -> tuple[str, bool]:
+        """And whether that is final. The note it relies on is put again: a worker that changes it meanwhile
+        then conflicts with this one, and it lasts as long as replies come."""
+        if parent_id is None:
+            return post.id, True
+        relied_id, relied = self._locate(post.event_id or parent_id)
+        self._put(relied_id, replace(relied, awaited=not relied.final))
+        if relied.final and relied.event_id != relied_id and (root := self._get(relied.event_id)).event_id:
+            self._put(relied.event_id, root)
+        return (relied.event_id, True) if relied.final else (relied_id, bool(post.event_id))
+
+    def _release(self, holders: list[str], event_id: str) -> list[Entry]:
+        """Settle all that waits under these posts. Returns those that have to move to the event."""
+        moved: list[Entry] = []
+        while holders:
+            holder = holders.pop()
+            waiting = self._waiting_in(holder, take=holder != event_id)
+            self._notes.fetch(_key(entry.id) for entry in waiting)
+            for entry in waiting:
+                if self._get(entry.id).awaited:
+                    holders.append(entry.id)
+                self._put(entry.id, _Place(event_id, final=True))
+                if holder != event_id:
+                    moved.append(entry := replace(entry, event_id=event_id))
+                    if isinstance(entry, Post) and entry.parent_id:
+                        entry.parent_id = self._locate(entry.parent_id)[0]
+        return sorted(moved, key=lambda entry: (getattr(entry, "created_at", 0.0), entry.id))
+
+    def _waiting_in(self, holder: str, take: bool) -> list[Entry]:
+        """The latest form of each post, whether it is stored or in this batch."""
+        [stored] = self._store.read({holder: ()})
+        if stored and unpack_state(stored.state).root:
+            return []
+        latest: dict[str, Entry] = {
+            id_: Deletion(id_, holder) if packed == REMOVED else unpack_post(holder, id_, packed)[0]
+            for id_, packed in (self._store.read_all_posts([holder])[0] if stored else {}).items()
+        }
+        for slot in self._slots.pop(holder, []) if take else self._slots[holder]:
+            if (entry := self._placed[slot]) and _supersedes(entry, latest.get(entry.id)):
+                latest[entry.id] = entry
+            if take:
+                self._placed[slot] = None
+        if take and stored:
+            self.emptied.append(Change(holder, stored.revision, b"", {}))
+        return list(latest.values())
+
+    def _emit(self, entry: Entry) -> None:
+        self._slots[entry.event_id].append(len(self._placed))
+        self._placed.append(entry)
+
+    def _locate(self, post_id: str) -> tuple[str, _Place]:
+        place = self._get(post_id)
+        return (place.same_as, self._get(place.same_as)) if place.same_as else (post_id, place)
+
+    def _get(self, post_id: str) -> _Place:
+        packed = self._notes.get(_key(post_id))
+        return _decode(packed) if packed else _Place()
+
+    def _put(self, post_id: str, place: _Place) -> None:
+        self._notes.put(_key(post_id), _encode(place), Life.EVENT)
+
+
+def _supersedes(entry: Entry, earlier: Entry | None) -> bool:
+    if not (isinstance(entry, Post) and isinstance(earlier, Post)):
+        return not isinstance(earlier, Deletion)
+    return (entry.edited_at or -1.0) > (earlier.edited_at or -1.0)

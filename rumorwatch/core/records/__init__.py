@@ -1,0 +1,1 @@
+"""Posts, verdicts and labels, and their JSON forms."""

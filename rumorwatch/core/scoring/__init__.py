@@ -1,0 +1,1 @@
+"""The models: encoders, features, AIM, stance, and adding scores up."""

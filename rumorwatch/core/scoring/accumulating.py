@@ -1,0 +1,173 @@
+"""Adds scored posts to their events' score states, for a whole batch in one compiled pass."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from rumorwatch.core.records.columns import Flags, Floats, Ints, joined, parted, rows_as_bytes
+from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, log_odds_of, sums_of
+
+NO_STANCE = -1
+_SAMPLED_AUTHORS = 128
+_MOST_REACH = 2**62
+_NOBODY = -1 - EVIDENCE_POSTS
+
+_log_odds = njit(inline="always")(log_odds_of)
+
+Bins = NDArray[Any]
+Hashes = NDArray[np.uint32]
+
+
+class Scores(NamedTuple):
+    """An item for each post."""
+
+    pulls: NDArray[Any]  # records of PULL; a repeat has no weight
+    root_terms: NDArray[np.float32]
+    stances: Ints
+    followers: Ints
+    authors: Ints  # a hash, or else `HASH_RANGE`
+
+
+def fold(
+    score_states: Sequence[ScoreState],
+    starts: Ints,
+    stops: Ints,
+    quiet: Floats,
+    scores: Scores,
+    post_ids: Sequence[str],
+) -> tuple[Ints, Flags]:
+    """Give each score state its posts, the root first, until one takes it out of its quiet range.
+
+    Returns where each stopped, and whether that was the reason. `quiet` has a `quiet_range` in each row.
+    """
+    sums = sums_of(score_states)
+    reached, is_news, origins, bins, authors = _fold(
+        sums,
+        joined([score.bins for score in score_states], BIN),
+        joined([score.authors for score in score_states], np.uint32),
+        (starts, stops, quiet),
+        *scores,
+    )
+    packed = zip(score_states, rows_as_bytes(sums), parted(*bins), parted(*authors), strict=True)
+    for score, own_sums, own_bins, own_authors in packed:
+        score.packed_sums, score.bins, score.authors = own_sums, own_bins, own_authors
+    changed = np.flatnonzero((origins >= 0).any(axis=1))
+    for run, own in zip(changed.tolist(), origins[changed].tolist(), strict=True):
+        before = score_states[run].strongest
+        score_states[run].strongest = tuple(
+            [post_ids[at] if at >= 0 else before[~at] for at in own if at != _NOBODY]
+        )
+    return reached, is_news
+
+
+@njit(cache=True)
+def _fold(
+    all_sums: NDArray[Any],
+    stored_bins: tuple[Bins, Ints],
+    stored_authors: tuple[Hashes, Ints],
+    runs: tuple[Ints, Ints, Floats],
+    pulls: NDArray[Any],
+    root_terms: NDArray[np.float32],
+    stances: Ints,
+    followers: Ints,
+    hashes: Ints,
+) -> tuple[Ints, Flags, Ints, tuple[Bins, Ints], tuple[Hashes, Ints]]:
+    """Changes the sums in place. An influence's origin is its post's row, or else ~ its place before."""
+    starts, stops, quiet = runs
+    room = (stops - starts).sum()
+    bins, bin_stops = np.empty(len(stored_bins[0]) + room, BIN), np.empty_like(stops)
+    authors, author_stops = np.empty(len(stored_authors[0]) + room, np.uint32), np.empty_like(stops)
+    reached, is_news = starts.copy(), np.zeros(len(starts), np.bool_)
+    origins = np.empty((len(starts), EVIDENCE_POSTS), np.int64)
+    first_bin = first_author = 0
+    for run, sums in enumerate(all_sums):
+        bin_stop = _copy_part(stored_bins, run, bins, first_bin)
+        author_stop = _copy_part(stored_authors, run, authors, first_author)
+        for place in range(EVIDENCE_POSTS):
+            origins[run, place] = ~place if sums.influences[2 * place] else _NOBODY
+        while reached[run] < stops[run] and not is_news[run]:
+            row = reached[run]
+            weight, push = np.float64(pulls[row].weight), np.float64(pulls[row].weight) * pulls[row].value
+            if not sums.posts:
+                sums.root_term, sums.root_weight, sums.root_push = root_terms[row], weight, push
+            else:
+                if stances[row] != NO_STANCE:
+                    sums.stance_counts[stances[row]] += 1
+                if weight:
+                    _rank(sums.influences.reshape(-1, 2), origins[run], pulls[row], row)
+            sums.posts, sums.weight, sums.push = sums.posts + 1, sums.weight + weight, sums.push + push
+            sums.reach = min(sums.reach + 1 + followers[row], _MOST_REACH)
+            bin_stop = _add_to_bin(bins, first_bin, bin_stop, pulls[row].hour, weight, push)
+            if hashes[row] < sums.author_bound:
+                author_stop = _sample_author(sums, authors, first_author, author_stop, hashes[row])
+            log_odds = _log_odds(sums)
+            sums.peak_log_odds = max(sums.peak_log_odds, log_odds)
+            is_news[run] = not quiet[run, 0] <= log_odds < quiet[run, 1] or sums.posts >= quiet[run, 2]
+            reached[run] += 1
+        first_bin = bin_stops[run] = bin_stop
+        first_author = author_stops[run] = author_stop
+    return reached, is_news, origins, (bins, bin_stops), (authors, author_stops)
+
+
+@njit(cache=True, inline="always")
+def _copy_part(parts: tuple[NDArray[Any], Ints], part: int, into: NDArray[Any], at: int) -> int:
+    items, stops = parts
+    for item in range(stops[part - 1] if part else 0, stops[part]):
+        into[at] = items[item]
+        at += 1
+    return at
+
+
+@njit(cache=True, inline="always")
+def _rank(influences: NDArray[np.float32], origins: Ints, pull: Any, row: int) -> None:
+    """Of two equal pushes, the earlier ranks higher."""
+    size, place = abs(np.float64(pull.weight) * pull.value), EVIDENCE_POSTS
+    while place and (
+        origins[place - 1] == _NOBODY
+        or abs(np.float64(influences[place - 1, 0]) * influences[place - 1, 1]) < size
+    ):
+        place -= 1
+    if place < EVIDENCE_POSTS:
+        for at in range(EVIDENCE_POSTS - 1, place, -1):
+            influences[at, 0], influences[at, 1] = influences[at - 1, 0], influences[at - 1, 1]
+            origins[at] = origins[at - 1]
+        influences[place, 0], influences[place, 1], origins[place] = pull.weight, pull.value, row
+
+
+@njit(cache=True, inline="always")
+def _add_to_bin(bins: Bins, first: int, stop: int, hour: int, weight: float, push: float) -> int:
+    """To the one of `bins[first:stop]` that has that hour, or to a new one. Returns the new stop."""
+    after = stop
+    while after > first and bins[after - 1].hour > hour:  # a late post
+        after -= 1
+    if after > first and bins[after - 1].hour == hour:
+        own = bins[after - 1]
+        own.posts, own.weight, own.push = own.posts + 1, own.weight + weight, own.push + push
+        return stop
+    for at in range(stop, after, -1):
+        bins[at] = bins[at - 1]
+    own = bins[after]
+    own.hour, own.posts, own.weight, own.push = hour, 1, weight, push
+    return stop + 1
+
+
+@njit(cache=True, inline="always")
+def _sample_author(sums: Any, authors: Hashes, first: int, stop: int, author: int) -> int:
+    """Returns the new stop of the sample, `authors[first:stop]`."""
+    for at in range(first, stop):
+        if authors[at] == author:
+            return stop
+    authors[stop] = author
+    stop += 1
+    while stop - first > _SAMPLED_AUTHORS:
+        sums.author_bound //= 2
+        kept = first
+        for at in range(first, stop):
+            if authors[at] < sums.author_bound:
+                authors[kept] = authors[at]
+                kept += 1
+        stop = kept
+    return stop

@@ -1,0 +1,88 @@
+"""A trained model: the encoder and both networks, run together on a batch."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rumorwatch.core.records.columns import rows_as_bytes
+from rumorwatch.core.scoring.accumulating import NO_STANCE, Scores
+from rumorwatch.core.scoring.aim import aim_terms
+from rumorwatch.core.scoring.backend import NUMPY, Weights
+from rumorwatch.core.scoring.card import Card
+from rumorwatch.core.scoring.encoder import Tensors, TextEncoder
+from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.scoring.halves import to_doubles, to_halves
+from rumorwatch.core.scoring.stance import stance_logits
+from rumorwatch.core.scoring.stance_inputs import stance_inputs
+from rumorwatch.core.state.score_state import LAST_HOUR, ScoreState, Sums
+from rumorwatch.core.state.stored_posts import PULL
+
+
+class Readings(NamedTuple):
+    """What the model makes of some runs."""
+
+    frame: Frame
+    scores: Scores
+    memories: list[bytes]  # of the LSTM, for each post
+
+
+class Model:
+    """The networks run in float64 and their results are rounded to float32.
+
+    The order of a matrix product's sums varies with the batch size and the processor. The rounding hides
+    that, which is what makes alerts independent of batching.
+    """
+
+    def __init__(self, card: Card, encoder: TextEncoder, aim: Weights, stance: Weights | None) -> None:
+        self.card = card
+        self.encoder = encoder
+        self.aim, self.stance = _as_served(aim), _as_served(stance or {})  # empty: it gives no stances
+        self._blank_sums = Sums(float(self.aim["bias"])).packed()
+        digest = hashlib.sha256()
+        for name, tensor in sorted(self.tensors().items()):
+            digest.update(name.encode())
+            digest.update(np.ascontiguousarray(tensor).data)
+        self.version = f"{card.name}-{digest.hexdigest()[:12]}"
+
+    def tensors(self) -> Tensors:
+        tensors = {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors().items()}
+        for part, weights in (("aim", self.aim), ("stance", self.stance)):
+            tensors |= {f"{part}.{name}": each.astype(np.float32) for name, each in weights.items()}
+        return tensors
+
+    def new_score_state(self) -> ScoreState:
+        return ScoreState(self.version, self._blank_sums, bool(self.stance))
+
+    def read(self, runs: Sequence[Run]) -> Readings:
+        """Moves on all of each score state but its sums, which are for `fold`."""
+        posts = posts_of(runs)
+        frame = build_frame(runs, posts, self.encoder.encode(posts.text))
+        shape, vectors = self.card.architecture, to_doubles(frame.vectors)
+        terms = aim_terms(
+            NUMPY, self.aim, vectors, to_doubles(frame.neighbours.roots), frame.run_of, frame.age_h
+        )
+        counted = frame.counted | (shape.profile == "paper")  # as published, repeats count too
+        pulls = np.empty(len(vectors), PULL)
+        pulls["hour"] = np.minimum(frame.age_h, LAST_HOUR)
+        pulls["weight"], pulls["value"] = terms.weights * counted, terms.values
+
+        stances, memories = np.full(len(vectors), NO_STANCE), [b""] * len(vectors)
+        if self.stance:
+            logits, memory = stance_logits(NUMPY, self.stance, stance_inputs(shape, frame))
+            stances, memories = logits.astype(np.float32).argmax(axis=1), rows_as_bytes(to_halves(memory))
+            new = np.flatnonzero(frame.is_new)
+            for run, row in zip(new.tolist(), frame.starts[new].tolist(), strict=True):
+                runs[run].score.root_memory = memories[row]
+
+        root_terms = terms.root_terms.astype(np.float32)[frame.run_of]
+        scores = Scores(pulls, root_terms, stances, frame.followers.astype(np.int64), frame.authors)
+        return Readings(frame, scores, memories)
+
+
+def _as_served(weights: Weights) -> dict[str, np.ndarray]:
+    """Rounded as they are stored, so that saving changes nothing."""
+    return {
+        name: np.asarray(each, np.float32).astype(np.float64, order="C") for name, each in weights.items()
+    }

@@ -1,0 +1,1 @@
+"""What is kept of events between batches, and what the stages need of a store."""

@@ -1,0 +1,1 @@
+"""Text as the models read it: normalising, tokens, n-grams and language."""

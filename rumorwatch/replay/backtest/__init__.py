@@ -1,0 +1,1 @@
+"""Replaying an archive, in process or into live workers."""

@@ -1,0 +1,29 @@
+"""Releases entries at a multiple of the pace at which they were written."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from rumorwatch.core.records.posts import Entry, Post
+
+_CHUNK_ENTRIES = 20_000
+
+
+def paced(entries: Iterable[Entry], speed: float | None) -> Iterator[list[Entry]]:
+    """Yields the entries that are due, sleeping until some are. With no speed, all are due at once."""
+    due: list[Entry] = []
+    started, origin = time.monotonic(), None
+    for entry in entries:
+        if speed and (at := entry.created_at if isinstance(entry, Post) else entry.deleted_at) is not None:
+            origin = at if origin is None else origin
+            due_at = started + (at - origin) / speed
+            if due_at > time.monotonic() and due:
+                yield due
+                due = []
+            if (wait_s := due_at - time.monotonic()) > 0:
+                time.sleep(wait_s)
+        due.append(entry)
+        if len(due) == _CHUNK_ENTRIES:
+            yield due
+            due = []
+    if due:
+        yield due

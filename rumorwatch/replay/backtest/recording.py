@@ -1,0 +1,61 @@
+"""An archive as a stream in event time, in memory that does not grow with its size."""
+
+import heapq
+import math
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+
+from rumorwatch.core.records.posts import Deletion, Entry, Post
+from rumorwatch.core.records.verdicts import Verdict
+from rumorwatch.replay.archive import size_of, timed_entries
+from rumorwatch.replay.loading import reading_events
+from rumorwatch.replay.seen import fingerprint
+from rumorwatch.replay.sorter import Sorter
+
+_Timed = tuple[float, Post | None, Deletion | None]
+
+
+class Recording:
+    def __init__(self, args: Namespace, seen: set[str] | None = None) -> None:
+        """`seen` has the fingerprints of the roots that the model was trained on."""
+        self.trained_on = 0
+        self.first_at, self.last_at = math.inf, -math.inf
+        self.labels: Sorter[tuple[str, bool]] = Sorter(tuple[str, bool], itemgetter(0))
+        self._sorter: Sorter[_Timed] = Sorter(_Timed, itemgetter(0))
+        self._held: list[tuple[float, Entry]] = []
+        with reading_events(args.path, args) as (archive, events):
+            self.name = archive.name
+            for event in events:
+                timed = timed_entries(event, args.deadline)
+                if archive.events:  # a data set, which is in memory as it is
+                    self._held += timed
+                else:
+                    for at, entry in timed:
+                        row = (at, entry, None) if isinstance(entry, Post) else (at, None, entry)
+                        self._sorter.add(row, size_of(entry))
+                self.first_at = min(self.first_at, min(timed, key=itemgetter(0))[0])
+                self.last_at = max(self.last_at, max(timed, key=itemgetter(0))[0])
+                self.trained_on += bool(seen and fingerprint(event) in seen)
+                if event.is_rumour is not None:
+                    self.labels.add((event.id, event.is_rumour), 200)
+        self.entries = len(self._held) + self._sorter.count
+
+    @property
+    def is_large(self) -> bool:
+        return self._sorter.has_spilled
+
+    def stream(self) -> Iterator[Entry]:
+        """Only once, like `stream_with`."""
+        return map(itemgetter(1), self._timed())
+
+    def stream_with(self, verdicts: Sequence[Verdict]) -> Iterator[Entry | Verdict]:
+        judged = sorted(((verdict.at, verdict) for verdict in verdicts), key=itemgetter(0))
+        return map(itemgetter(1), heapq.merge(self._timed(), judged, key=itemgetter(0)))
+
+    def _timed(self) -> Iterator[tuple[float, Entry]]:
+        self._held.sort(key=itemgetter(0))
+        yield from self._held
+        for at, post, deletion in self._sorter:
+            if entry := post or deletion:
+                yield at, entry

@@ -1,0 +1,65 @@
+"""`rumorwatch erase`."""
+
+from argparse import Namespace
+from contextlib import closing
+from itertools import accumulate
+
+from rumorwatch.core.engine.erasure import erasure_of
+from rumorwatch.core.errors import UserError
+from rumorwatch.worker.commands.display import counted, make_console
+from rumorwatch.worker.kafka.broker import Publisher, TopicReader
+from rumorwatch.worker.kafka.connection import kafka_of
+from rumorwatch.worker.kafka.errors import explaining_kafka_errors
+from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.records import erasure_record
+from rumorwatch.worker.redis.erasing import Erasures
+from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis.store import RedisStore
+
+
+def erase(args: Namespace) -> None:
+    if args.event and args.kind != "post":
+        raise UserError("--event says where a post is; leave it out to erase an event or an author")
+    targets: dict[str, list[str] | None] = dict.fromkeys(args.ids) if args.kind == "event" else {}
+    if args.event:
+        asked, targets = (
+            {erasure_of("post-in-event", args.event, id_) for id_ in args.ids},
+            {args.event: args.ids},
+        )
+    else:
+        asked = {erasure_of(args.kind, id_) for id_ in args.ids}
+    kafka, topics, console = kafka_of(args), topics_of(args), make_console()
+
+    with (
+        explaining_redis_errors(args.redis),
+        explaining_kafka_errors(kafka),
+        closing(RedisLink(args.redis, args.namespace)) as link,
+        closing(TopicReader(kafka, topics.erasures)) as reader,
+        closing(Publisher(kafka)) as publisher,
+    ):
+        store = RedisStore(link)
+        store.mark_format()
+        erasures = Erasures(store, kafka, topics.erasures)
+        erasures.take_lease()
+        erasures.copy_from_topic(reader.ends())
+        size_with_ours = erasures.size + len(erasures.ledger.lacking(asked))
+        was_swept = erasures.is_swept()
+        publisher.publish(erasure_record(topics.erasures, each) for each in sorted(asked))
+        erasures.copy_from_topic(reader.ends())
+
+        # Looking at only the named events is enough unless another erasure is unfinished.
+        if targets and was_swept and erasures.size == size_with_ours:
+            erasures.sweep_only(targets)
+        else:
+            with make_console(stderr=True).status("Erasing") as status:
+                for seen in accumulate(erasures.sweep()):
+                    status.update(f"Erasing: {counted(seen, 'event')} searched")
+
+    if posts := erasures.removed["posts"]:
+        console.print(f"Erased {counted(posts, 'post')} from {counted(erasures.removed['events'], 'event')}.")
+    else:
+        console.print(f"Redis holds no such {args.kind}; if you expected one, check the id and --namespace.")
+    console.print(
+        "Workers will skip it from now on, and correct any alert that quoted it. Until Kafka's retention "
+        f"passes, copies stay in {topics.posts}, {topics.alerts} and {topics.dead_letters}."
+    )

@@ -1,0 +1,139 @@
+"""`rumorwatch ingest bluesky`: bridges Jetstream to the posts topic, and loses nothing across a drop."""
+
+import logging
+import signal
+import time
+from argparse import Namespace
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from kafka.errors import KafkaError
+from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+from websockets.uri import parse_uri
+
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.posts import rfc3339
+from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, bluesky
+from rumorwatch.worker.intake import key_of
+from rumorwatch.worker.kafka.broker import GaveUp, Publisher, create_missing_topics
+from rumorwatch.worker.kafka.connection import kafka_of
+from rumorwatch.worker.kafka.errors import explaining_kafka_errors
+from rumorwatch.worker.monitoring.logs import start_logging
+from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis.link import REDIS_ERRORS, RedisLink, explaining_redis_errors
+
+log = logging.getLogger(__name__)
+
+CURSOR_KEY = "cursor:bluesky"
+REWIND_US = 5_000_000  # Jetstream's instances stamp one event a little differently; workers drop duplicates
+_GAP_US = 600_000_000
+_BATCH_S, _BATCH_EVENTS = 0.1, 2000
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 30.0
+_JETSTREAM = Dialect("bluesky")
+
+
+def ingest(args: Namespace) -> None:
+    try:
+        parse_uri(args.jetstream)
+    except (InvalidURI, ValueError):
+        raise UserError("--jetstream must be a URL such as wss://HOST/subscribe") from None
+    kafka, topic = kafka_of(args), topics_of(args).posts
+    with (
+        explaining_redis_errors(args.redis),
+        explaining_kafka_errors(kafka),
+        closing(RedisLink(args.redis, args.namespace)) as link,
+    ):
+        create_missing_topics(kafka, [topic])
+        stored = link.client.get(link.prefix + CURSOR_KEY)
+        now_us = time.time_ns() // 1000
+        cursor_us = int(stored) if stored and args.since is None else now_us - round((args.since or 0) * 1e6)
+        with closing(Publisher(kafka)) as publisher:
+            bridge = Bridge(args.jetstream, publisher, topic, link, cursor_us)
+            signal.signal(signal.SIGTERM, bridge.stop)
+            signal.signal(signal.SIGINT, bridge.stop)
+            start_logging("info")
+            bridge.run()
+    log.info("stopped", extra={"events": bridge.events})
+
+
+@dataclass
+class Bridge:
+    url: str
+    publisher: Publisher
+    topic: str
+    link: RedisLink
+    cursor_us: int  # of the last event that Kafka has acknowledged
+    events: int = 0
+    stopping: bool = False
+
+    def stop(self, *_signal: object) -> None:
+        self.stopping = True
+
+    def run(self) -> None:
+        retry_s = _FIRST_RETRY_S
+        while not self.stopping:
+            cursor_before = self.cursor_us
+            try:
+                with connect(self._subscription(), max_size=MAX_PAGE_BYTES, close_timeout=1) as socket:
+                    log.info("connected", extra={"cursor": rfc3339(max(self.cursor_us, 0) / 1e6)})
+                    self._copy(socket)
+            except GaveUp:
+                return
+            except (OSError, WebSocketException, KafkaError) as error:
+                retry_s = (
+                    _FIRST_RETRY_S if self.cursor_us > cursor_before else min(2 * retry_s, _LAST_RETRY_S)
+                )
+                log.warning("interrupted", extra={"error": str(error), "retry_s": retry_s})
+                retry_at = time.monotonic() + retry_s
+                while not self.stopping and time.monotonic() < retry_at:
+                    time.sleep(0.05)
+
+    def _subscription(self) -> str:
+        """Keeps the user's own filters, such as wantedDids."""
+        parts = urlsplit(self.url)
+        query = [
+            (name, value) for name, value in parse_qsl(parts.query) if name not in ("cursor", "compress")
+        ]
+        if "wantedCollections" not in dict(query):
+            query += [("wantedCollections", name) for name in (bluesky.POSTS, bluesky.REPOSTS)]
+        query.append(("cursor", str(max(self.cursor_us - REWIND_US, 0))))
+        return parts._replace(query=urlencode(query)).geturl()
+
+    def _copy(self, socket: ClientConnection) -> None:
+        first = True
+        while not self.stopping:
+            messages: list[bytes] = []
+            until = time.monotonic() + _BATCH_S
+            try:
+                with suppress(TimeoutError):
+                    while len(messages) < _BATCH_EVENTS and (left_s := until - time.monotonic()) > 0:
+                        messages.append(socket.recv(left_s, decode=False))
+            except ConnectionClosed:
+                self._publish(messages, first)
+                raise
+            self._publish(messages, first)
+            first = first and not messages
+
+    def _publish(self, messages: list[bytes], first: bool) -> None:
+        """An event that cannot be read goes on too, for a worker to make a dead letter of."""
+        times_us = []
+        for message in messages:
+            with suppress(ValueError, RecursionError):
+                times_us.append(bluesky.decode_event(message).time_us)
+        if first and times_us and times_us[0] > self.cursor_us + _GAP_US:
+            gap = {"from": rfc3339(max(self.cursor_us, 0) / 1e6), "to": rfc3339(times_us[0] / 1e6)}
+            log.error("Jetstream has nothing for this span; it may no longer hold it", extra=gap)
+        kept = [message[: MAX_RECORD_BYTES + 1] for message in messages]  # Kafka would refuse a larger one
+        outputs = [Output(self.topic, key_of(_JETSTREAM.read(message)), message) for message in kept]
+        self.publisher.publish(outputs, lambda: not self.stopping)
+        self.events += len(outputs)
+        if times_us:
+            self.cursor_us = max(self.cursor_us, times_us[-1])
+            try:
+                self.link.even_if_full("SET", CURSOR_KEY, self.cursor_us)
+            except REDIS_ERRORS as error:  # the stream must not wait for Redis; a restart only repeats more
+                log.warning("cannot store the cursor", extra={"error": str(error)})

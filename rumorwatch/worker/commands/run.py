@@ -1,0 +1,103 @@
+"""Builds a worker from the options of `rumorwatch run`, runs it and takes it down."""
+
+import logging
+import signal
+import sys
+from argparse import Namespace
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING
+
+from rumorwatch import __version__
+from rumorwatch.core.errors import UserError
+from rumorwatch.worker.control import Control
+from rumorwatch.worker.formats import dialect_of
+from rumorwatch.worker.garbage import collect_garbage_rarely
+from rumorwatch.worker.guard import DeadLetterGuard
+from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
+from rumorwatch.worker.kafka.connection import kafka_of
+from rumorwatch.worker.kafka.errors import explaining_kafka_errors
+from rumorwatch.worker.monitoring.health import Health, serve
+from rumorwatch.worker.monitoring.logs import start_logging
+from rumorwatch.worker.options import topics_of
+from rumorwatch.worker.recovery import Recovery
+from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
+from rumorwatch.worker.redis.erasing import Erasures
+from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis.store import RedisStore
+
+if TYPE_CHECKING:
+    from rumorwatch.worker.loop import Worker
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(args: Namespace) -> None:
+    # Until the loop runs nothing needs finishing, and process 1 of a container ignores an unhandled signal.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    collect_garbage_rarely()
+    with ExitStack() as stack:
+        worker = build_worker(args, stack)
+        server = serve(worker.control.health, worker.metrics.registry, args.metrics_host, args.metrics_port)
+        stack.callback(server.server_close)
+        stack.callback(server.shutdown)
+
+        signal.signal(signal.SIGTERM, worker.control.stop)
+        signal.signal(signal.SIGINT, worker.control.stop)
+        start_logging(args.log_level)
+        thresholds = {model.version: policy.threshold for model, policy in worker.catalogue.detectors}
+        log.info(
+            "started",
+            extra={
+                "version": __version__,
+                "thresholds": thresholds,
+                "topic": worker.topics.posts,
+                "metrics_port": server.server_port,
+            },
+        )
+        collect_garbage_rarely()
+        worker.run()
+    log.info("stopped")
+
+
+def build_worker(args: Namespace, stack: ExitStack) -> "Worker":
+    """Its connections close with `stack`. Raises `UserError` if a service is unusable."""
+    topics, kafka = topics_of(args), kafka_of(args)
+    if args.state_ttl < 1:
+        raise UserError("--state-ttl would drop state at once; give at least 1s")
+    with explaining_redis_errors(args.redis):
+        link = stack.enter_context(closing(RedisLink(args.redis, args.namespace)))
+        store = RedisStore(link, args.state_ttl)
+        refuse_eviction(link)
+        refuse_missing_rights(link)
+    with explaining_kafka_errors(kafka):
+        create_missing_topics(kafka, topics, args.partitions)
+
+    # Loaded only now, so that a wrong address is reported without waiting for the models.
+    from rumorwatch.core.scoring.catalogue import open_catalogue
+    from rumorwatch.worker.kafka.source import Source
+    from rumorwatch.worker.loop import Worker
+    from rumorwatch.worker.monitoring.metrics import Metrics
+
+    catalogue = open_catalogue(args.model, args.threshold)
+    control, metrics = Control(Health(args.stall_timeout)), Metrics(catalogue)
+    guard = DeadLetterGuard(link, args.max_dead_letter_share)
+    metrics["ready"].set_function(lambda: not control.health.why_unready())
+    metrics["paused"].set_function(lambda: guard.problem is not None)
+    with explaining_kafka_errors(kafka):
+        publisher = stack.enter_context(closing(Publisher(kafka)))
+        source = Source(kafka, topics, args.namespace, args.batch_size, control.keep_waiting)
+        stack.callback(source.close)
+    erasures = Erasures(store, kafka, topics.erasures)
+    return Worker(
+        catalogue,
+        dialect_of(args),
+        topics,
+        source,
+        store,
+        publisher,
+        erasures,
+        guard,
+        Recovery(metrics),
+        metrics,
+        control,
+    )

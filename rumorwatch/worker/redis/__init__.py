@@ -1,0 +1,1 @@
+"""The stores in Redis. No other package talks to it."""
