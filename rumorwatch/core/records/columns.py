@@ -33,6 +33,7 @@ class PostColumns(NamedTuple):
     language: Sequence[str | None]
     follows: Sequence[tuple[str, ...]]
     edited_at: Sequence[float | None]
+    url: Sequence[str | None]
 
 
 def columns_of(posts: Iterable[Post]) -> PostColumns:

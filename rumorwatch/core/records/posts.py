@@ -11,6 +11,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.json_input import decode_json
+from rumorwatch.core.records.links import MAX_URL_CHARS, web_address
 
 Stance = Literal["support", "deny", "query", "comment"]
 STANCES: tuple[Stance, ...] = get_args(Stance)
@@ -41,6 +42,7 @@ class Post(msgspec.Struct, omit_defaults=True, gc=False):
     language: str | None = None
     follows: tuple[str, ...] = ()  # ids of authors whom this author follows
     edited_at: float | None = None  # of the versions of one post, the one edited last stands
+    url: str | None = None  # read it with `link_of`, which knows the links that need no storing
 
 
 class Deletion(msgspec.Struct, gc=False):
@@ -69,6 +71,11 @@ Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
 # Data frames write whole numbers as 1200.0.
 _Count = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[float, Meta(ge=0, le=2**53)]
 _Authors = Annotated[tuple[Id, ...], Meta(max_length=MAX_LISTED_AUTHORS)]
+# Any value, since a bad link must not cost the post.
+_Link = Annotated[
+    Any,
+    Meta(description=f"Used if it is an http or https address of at most {MAX_URL_CHARS} characters."),
+]
 
 
 class PostRecord(msgspec.Struct, gc=False):
@@ -91,6 +98,7 @@ class PostRecord(msgspec.Struct, gc=False):
     edited_at: _Time | None = None
     deleted: bool | Literal[0, 1] | None = None
     deleted_at: _Time | None = None
+    url: _Link = None
 
 
 decode_record = msgspec.json.Decoder(PostRecord).decode
@@ -142,6 +150,7 @@ def entry_of(record: PostRecord) -> Entry:
         record.language,
         _checked_ids(record.follows, "follows") if record.follows else (),
         None if record.edited_at is None else epoch_s(record.edited_at, "edited_at"),
+        None if record.url is None else web_address(record.url),
     )
 
 

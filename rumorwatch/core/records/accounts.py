@@ -1,0 +1,13 @@
+"""What a platform says of an account as a whole."""
+
+import msgspec
+
+
+class DeletedAccount(msgspec.Struct, gc=False):
+    """Removes every post that an author wrote up to `deleted_at`, or at any time if that is unknown.
+
+    An account that is only deactivated or suspended can come back with its posts, so it gives none.
+    """
+
+    author_id: str = msgspec.field(name="deleted_account")
+    deleted_at: float | None = None
