@@ -20,9 +20,9 @@ from bench.mixes import archive
 from bench.speed import cpu_s, fill
 from rumorwatch.core.records.posts import encode_post
 from rumorwatch.replay.readers import read_archive
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import Kafka
-from rumorwatch.worker.options import Topics
 from rumorwatch.worker.records import Output
 from tests.live import connect, live_worker, open_store, wait_until
 from tests.made_up import post

@@ -11,8 +11,8 @@ from urllib.request import ProxyHandler, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from rumorwatch.cli import build_parser
 from rumorwatch.core.records.posts import encode_post
+from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.commands.alerts import read_topic
 from rumorwatch.worker.commands.run import build_worker
 from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
@@ -117,7 +117,7 @@ class ThreadWorker(_Measured):
 
     def __init__(self, *args, prepare=lambda worker: None):
         self._stack = ExitStack()
-        self.worker = build_worker(build_parser().parse_args(["run", *map(str, args)]), self._stack)
+        self.worker = build_worker(parse_settings(["run", *map(str, args)]), self._stack)
         prepare(self.worker)
         self.error = None
         self._thread = threading.Thread(target=self._run, daemon=True)

@@ -16,14 +16,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rumorwatch.cli import build_parser
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.posts import decode_post, encode_post
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.session import Session
-from rumorwatch.worker import values
+from rumorwatch.settings import values
+from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.kafka.connection import kafka_of
 from tests.made_up import Played, post
 
@@ -81,10 +81,7 @@ def test_an_option_is_taken_or_refused_clearly(text):
                 assert parse(spelling) is not None
     for name in ("api_version", "linger_ms", "compression_type"):
         with suppress(UserError):
-            assert (
-                name
-                in kafka_of(build_parser().parse_args(["alerts", f"--kafka-options={name}={text}"])).settings
-            )
+            assert name in kafka_of(parse_settings(["alerts", f"--kafka-options={name}={text}"])).settings
 
 
 def damaged(content, rng):

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from rumorwatch.cli import main
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.monitoring.metrics import metrics_page
-from rumorwatch.worker.options import Topics
 
 ROOT = Path(__file__).parents[1]
 

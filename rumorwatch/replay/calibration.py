@@ -1,7 +1,6 @@
 """`rumorwatch calibrate`: a copy of a model with a team's own threshold and base rate."""
 
 import math
-from argparse import Namespace
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -12,16 +11,16 @@ from rumorwatch.core.scoring.catalogue import Catalogue, model_folders
 from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Archive
-from rumorwatch.replay.commands import DEFAULT_FALSE_ALARM_RATE
 from rumorwatch.replay.evaluation.scoring import score_to_the_end
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen, seen_claims
 from rumorwatch.replay.threshold import days_spanned, threshold_for_count, threshold_for_rate
+from rumorwatch.settings.models import DEFAULT_FALSE_ALARM_RATE, CalibrateSettings
 from rumorwatch.worker.commands.display import counted, inert, make_console
 
 
-def calibrate(args: Namespace) -> None:
+def calibrate(args: CalibrateSettings) -> None:
     if args.path is None and (
         args.base_rate is None or args.alerts_per_day or args.false_alarm_rate is not None
     ):

@@ -1,7 +1,6 @@
 """`rumorwatch datasets`: the public sets that the readers know, and downloads where their terms allow."""
 
 import hashlib
-from argparse import Namespace
 from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import msgspec
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.models import DatasetsSettings
 from rumorwatch.worker.commands.display import inert, make_console
 
 _TIMEOUT_S = 30
@@ -72,7 +72,7 @@ class _File(msgspec.Struct):
     computed_md5: str
 
 
-def datasets(args: Namespace) -> None:
+def datasets(args: DatasetsSettings) -> None:
     console = make_console()
     for name in args.names:
         if name not in DATA_SETS:

@@ -1,6 +1,5 @@
 """Reads an archive for a command, and tells the user what in it could not be used."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,13 +7,14 @@ from pathlib import Path
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers import in_time_order, scan_archive
 from rumorwatch.replay.readers.side_labels import SideLabels
+from rumorwatch.settings.formats import ArchiveSettings
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.formats import dialect_of
 from rumorwatch.worker.garbage import collect_garbage_rarely
 
 
 @contextmanager
-def reading_events(path: Path, args: Namespace) -> Iterator[tuple[Archive, Iterator[Event]]]:
+def reading_events(path: Path, args: ArchiveSettings) -> Iterator[tuple[Archive, Iterator[Event]]]:
     """Take every event before leaving. The archive holds them too only if it is a data set."""
     console, dialect = make_console(stderr=True), dialect_of(args)
     labels = SideLabels(args.labels, dialect)
@@ -33,7 +33,7 @@ def reading_events(path: Path, args: Namespace) -> Iterator[tuple[Archive, Itera
         )
 
 
-def load_archive(path: Path, args: Namespace) -> Archive:
+def load_archive(path: Path, args: ArchiveSettings) -> Archive:
     with reading_events(path, args) as (archive, events):
         archive.events = in_time_order(events)
     return archive

@@ -11,6 +11,7 @@ from redis.exceptions import OutOfMemoryError
 from rumorwatch.core.engine.batch import apply_batch
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.store import Conflict
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.control import Control
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.guard import DeadLetterGuard
@@ -18,7 +19,6 @@ from rumorwatch.worker.intake import Intake
 from rumorwatch.worker.kafka.broker import GaveUp, Publisher
 from rumorwatch.worker.kafka.source import Batch, Source
 from rumorwatch.worker.monitoring.metrics import Metrics
-from rumorwatch.worker.options import Topics
 from rumorwatch.worker.records import Output, dead_letter, outcome_outputs
 from rumorwatch.worker.recovery import Recovery, resumption
 from rumorwatch.worker.redis.erasing import Erasures

@@ -9,7 +9,7 @@ from rumorwatch.core.cases.alerts import SCHEMA
 from rumorwatch.core.errors import BadPost, BadPostReason
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.records.posts import Stance
-from rumorwatch.worker.options import Topics
+from rumorwatch.settings.topics import Topics
 
 if TYPE_CHECKING:  # the engine loads numba, which the commands that only read do without
     from rumorwatch.core.engine.batch import Outcome

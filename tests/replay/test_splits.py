@@ -2,9 +2,9 @@ import pytest
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay.archive import Archive
-from rumorwatch.replay.commands import SPLITS
 from rumorwatch.replay.splits import TEST_SHARE, split_events
 from rumorwatch.replay.training.corpus import build_corpus
+from rumorwatch.settings.models import SPLITS
 from tests.labelled import made_up_events
 
 

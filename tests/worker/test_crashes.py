@@ -12,7 +12,7 @@ from kafka import KafkaAdminClient
 from rumorwatch.core.records.posts import encode_post
 from rumorwatch.core.scoring.folder import save_model
 from rumorwatch.core.state.event_state import unpack_state
-from rumorwatch.worker.options import DEFAULT_PARTITIONS
+from rumorwatch.settings.worker import DEFAULT_PARTITIONS
 from tests.live import COMMAND, connect, consume, distinct_alerts, get, open_store, produce, wait_until
 from tests.made_up import play, post, stream, tiny_model
 from tests.oracle import messy_records

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from kafka import KafkaConsumer
 
-from rumorwatch.cli import build_parser
+from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.kafka.connection import kafka_of
 from tests.live import produce, rumorwatch, wait_until
 from tests.made_up import post
@@ -148,7 +148,7 @@ def test_no_secret_or_post_reaches_the_log_the_metrics_or_the_help(
 
 def test_options_pass_through_with_their_types_to_the_clients_that_know_them(kafka):
     given = "client.rack=7 fetch_min_bytes=9 check_crcs=False linger_ms=5 'ssl_password=12 3'"
-    target = kafka_of(build_parser().parse_args(["alerts", "--kafka", kafka, "--kafka-options", given]))
+    target = kafka_of(parse_settings(["alerts", "--kafka", kafka, "--kafka-options", given]))
     consumer = target.client(KafkaConsumer, fetch_min_bytes=1)
     consumer.close()
     names = ("client_rack", "fetch_min_bytes", "check_crcs", "ssl_password")

@@ -7,7 +7,8 @@ import os
 from kafka import KafkaConsumer, TopicPartition
 
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
-from rumorwatch.worker.options import DEFAULT_PARTITIONS, Topics
+from rumorwatch.settings.topics import Topics
+from rumorwatch.settings.worker import DEFAULT_PARTITIONS
 from tests.live import connect, consume, produce, published_labels, rumorwatch, wait_until, without_claim
 from tests.made_up import play, post, read_jsonl, stream, write_jsonl
 

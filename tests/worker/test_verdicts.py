@@ -10,8 +10,8 @@ import pytest
 
 from rumorwatch.core.scoring.folder import save_model
 from rumorwatch.replay.readers import read_archive
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.commands.schemas import schema_of
-from rumorwatch.worker.options import Topics
 from tests.live import consume, open_store, produce, wait_until
 from tests.made_up import post, read_jsonl, tiny_model
 from tests.oracle import BAD_VALUES, has_caught_up, messy_records, topic_ends

@@ -2,7 +2,6 @@
 
 import sqlite3
 import time
-from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,11 +20,12 @@ from rumorwatch.replay.report.collector import Collector
 from rumorwatch.replay.report.page import write_page
 from rumorwatch.replay.seen import seen_by
 from rumorwatch.replay.session import BATCH_POSTS, Session
+from rumorwatch.settings.replay import ReplaySettings
 
 WriteLines = Callable[[Iterable[object]], None]
 
 
-def backtest(args: Namespace) -> None:
+def backtest(args: ReplaySettings) -> None:
     inputs = [path for path in (args.path, args.labels, args.verdicts) if path]
     _check_outputs(inputs, [path for path in (args.alerts, args.scores, args.stances, args.report) if path])
     catalogue = open_catalogue(args.model, args.threshold)

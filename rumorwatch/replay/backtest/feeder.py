@@ -1,21 +1,21 @@
 """Produces posts to the posts topic, for live workers to read."""
 
-from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from rumorwatch.core.records.posts import Entry, encode_post
 from rumorwatch.replay.backtest.pacing import paced
 from rumorwatch.replay.progress import with_progress
+from rumorwatch.settings.replay import FeedSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.commands.display import counted, make_console
 from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import Output
 
 
-def feed_topic(read_posts: Callable[[], tuple[Iterable[Entry], int]], args: Namespace) -> None:
+def feed_topic(read_posts: Callable[[], tuple[Iterable[Entry], int]], args: FeedSettings) -> None:
     """`read_posts` also gives their number. Returns once the brokers have acknowledged every post."""
     kafka, topic = kafka_of(args), topics_of(args).posts
     with explaining_kafka_errors(kafka):

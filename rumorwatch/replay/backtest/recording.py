@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
@@ -12,12 +11,13 @@ from rumorwatch.replay.archive import size_of, timed_entries
 from rumorwatch.replay.loading import reading_events
 from rumorwatch.replay.seen import fingerprint
 from rumorwatch.replay.sorter import Sorter
+from rumorwatch.settings.replay import ReplaySettings
 
 _Timed = tuple[float, Post | None, Deletion | None]
 
 
 class Recording:
-    def __init__(self, args: Namespace, seen: set[str] | None = None) -> None:
+    def __init__(self, args: ReplaySettings, seen: set[str] | None = None) -> None:
         """`seen` has the fingerprints of the roots that the model was trained on."""
         self.trained_on = 0
         self.first_at, self.last_at = math.inf, -math.inf

@@ -1,6 +1,5 @@
 """`rumorwatch evaluate`: how well a model does on events that it has never seen."""
 
-from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +14,13 @@ from rumorwatch.replay.evaluation.trials import Trial, try_afresh, try_finished
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.seen import seen_by
 from rumorwatch.replay.training.recipe import recipe_of
+from rumorwatch.settings.models import EvaluateSettings
 from rumorwatch.worker.commands.display import counted, inert, make_console
 
 _TRAINING_OPTIONS = ("profile", "seeds", "false_alarm_rate", "word_vectors", "teacher")
 
 
-def evaluate(args: Namespace) -> None:
+def evaluate(args: EvaluateSettings) -> None:
     archive, trial = _run_trial(args)
     if not any(result.model for result in trial.runs[0]):
         raise UserError(
@@ -53,7 +53,7 @@ def evaluate(args: Namespace) -> None:
     console.print(describe_figures(report))
 
 
-def _run_trial(args: Namespace) -> tuple[Archive, Trial]:
+def _run_trial(args: EvaluateSettings) -> tuple[Archive, Trial]:
     training = [name.replace("_", "-") for name in _TRAINING_OPTIONS if getattr(args, name) is not None]
     if training and args.model:
         raise UserError(f"--{training[0]} trains a new model, and --model names a finished one; drop either")
@@ -68,7 +68,7 @@ def _run_trial(args: Namespace) -> tuple[Archive, Trial]:
     return archive, try_finished(archive.events, args.split, catalogue, seen)
 
 
-def _labelled_events(args: Namespace) -> Archive:
+def _labelled_events(args: EvaluateSettings) -> Archive:
     archive = load_archive(args.path, args)
     if not (labelled := list(filter(has_labels, archive.events))):
         raise UserError(f'{args.path} has no labels; give its events a "label" or its posts a "stance"')

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rumorwatch.core.records.posts import STANCES
-from rumorwatch.replay.commands import DEFAULT_BASE_RATE
 from rumorwatch.replay.evaluation.scoring import DEADLINES_S
+from rumorwatch.settings.models import DEFAULT_BASE_RATE
 
 _MEASURES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _ROWS = {

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.claims import claim_names
-from rumorwatch.replay.commands import SPLITS
 from rumorwatch.replay.evaluation.scoring import Result, score_events
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.seen import fingerprint, seen_claims
@@ -14,6 +13,7 @@ from rumorwatch.replay.splits import Part, draw, part_by, split_events
 from rumorwatch.replay.training.corpus import FOLDS, build_corpus
 from rumorwatch.replay.training.recipe import Recipe
 from rumorwatch.replay.training.trainer import train_model
+from rumorwatch.settings.models import SPLITS
 
 _LEAST_UNSEEN_SHARE = 0.02  # fewer are stragglers, not a sample of the archive
 

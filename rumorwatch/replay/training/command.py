@@ -1,7 +1,6 @@
 """`rumorwatch train`: reads the archives, trains, and only then puts the files in the folder."""
 
 import re
-from argparse import Namespace
 from dataclasses import replace
 
 from rumorwatch.core.errors import UserError
@@ -16,10 +15,11 @@ from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.recipe import recipe_of
 from rumorwatch.replay.training.trainer import train_model
 from rumorwatch.replay.training.tuning import LEAST_LABELS, tune
+from rumorwatch.settings.models import TrainSettings
 from rumorwatch.worker.commands.display import counted, inert, make_console
 
 
-def train(args: Namespace) -> None:
+def train(args: TrainSettings) -> None:
     name = re.sub(r"[^\w.-]", "_", args.out.resolve().name)[:64] or "model"
     if args.base:
         return _tune(args, name)
@@ -45,7 +45,7 @@ def train(args: Namespace) -> None:
     console.print(describe_figures(card.validation))
 
 
-def _tune(args: Namespace, name: str) -> None:
+def _tune(args: TrainSettings, name: str) -> None:
     if (
         args.profile
         or args.word_vectors

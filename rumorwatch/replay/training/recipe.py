@@ -1,14 +1,13 @@
 """The choices that a user makes about training."""
 
-from argparse import Namespace
 from dataclasses import dataclass
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.card import Architecture, Card, Profile
-from rumorwatch.replay.commands import DEFAULT_FALSE_ALARM_RATE
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.pretrained import short_name
 from rumorwatch.replay.training.word_vectors import WordVectors, load_word_vectors
+from rumorwatch.settings.models import DEFAULT_FALSE_ALARM_RATE, RecipeSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,7 @@ class Recipe:
         )
 
 
-def recipe_of(args: Namespace, name: str) -> Recipe:
+def recipe_of(args: RecipeSettings, name: str) -> Recipe:
     """From the options that `train` and `evaluate` share. Loads the word vectors."""
     if args.profile == "paper" and (args.word_vectors or args.teacher):
         raise UserError("the paper profile learns its own embeddings; drop --word-vectors and --teacher")

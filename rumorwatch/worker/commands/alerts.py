@@ -1,6 +1,5 @@
 """`rumorwatch alerts`: tails the alerts topic."""
 
-from argparse import Namespace
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import closing
@@ -8,11 +7,12 @@ from contextlib import closing
 import msgspec
 
 from rumorwatch.core.cases.alerts import Alert
+from rumorwatch.settings.operating import AlertsSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.commands.display import describe_alert, make_console
 from rumorwatch.worker.kafka.broker import TopicReader
 from rumorwatch.worker.kafka.connection import Kafka, kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import topics_of
 
 _REMEMBERED_ALERTS = 100_000  # a re-sent record follows its original closely
 
@@ -25,7 +25,7 @@ def read_topic(kafka: Kafka, topic: str, *, history: bool, follow: bool) -> Iter
             yield record.value or b""
 
 
-def print_alerts(args: Namespace) -> None:
+def print_alerts(args: AlertsSettings) -> None:
     console, topic = make_console(), topics_of(args).alerts
     shown: OrderedDict[tuple[str, int], None] = OrderedDict()
     for value in read_topic(kafka_of(args), topic, history=not args.new, follow=not args.no_follow):

@@ -1,6 +1,5 @@
 """The checks of `rumorwatch doctor`. One that cannot go on raises `UserError`."""
 
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -11,13 +10,14 @@ from kafka.admin import ConfigResource
 from kafka.errors import AuthorizationError
 
 from rumorwatch.core.errors import BadPost
+from rumorwatch.settings.operating import DoctorSettings
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.commands.display import counted
 from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.guard import pause_notice
 from rumorwatch.worker.intake import items_of
 from rumorwatch.worker.kafka.broker import TopicReader, by_name
 from rumorwatch.worker.kafka.connection import Kafka
-from rumorwatch.worker.options import Topics
 from rumorwatch.worker.recovery import Extent, resumption
 from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
 from rumorwatch.worker.redis.store import RedisStore
@@ -55,7 +55,7 @@ def redis_findings(store: RedisStore) -> Iterator[Finding]:
 
 
 def kafka_findings(
-    kafka: Kafka, topics: Topics, store: RedisStore | None, args: Namespace
+    kafka: Kafka, topics: Topics, store: RedisStore | None, args: DoctorSettings
 ) -> Iterator[Finding]:
     with closing(kafka.client(KafkaAdminClient)) as admin:
         present = sorted(set(topics) & set(admin.list_topics()))

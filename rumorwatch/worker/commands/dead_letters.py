@@ -1,7 +1,6 @@
 """`rumorwatch redrive` and `rumorwatch resume`: what an operator does about dead letters."""
 
 import time
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -13,6 +12,8 @@ import msgspec
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.records.verdicts import decode_verdict
+from rumorwatch.settings.operating import RedriveSettings, ResumeSettings
+from rumorwatch.settings.topics import Topics, topics_of
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.guard import excuse, pause_notice
@@ -20,7 +21,6 @@ from rumorwatch.worker.intake import items_of, key_of
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import Topics, topics_of
 from rumorwatch.worker.records import DeadLetter, Output
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 
@@ -29,7 +29,7 @@ _SHOWN_CAUSES = 10
 _decode_letter = msgspec.json.Decoder(DeadLetter).decode
 
 
-def redrive(args: Namespace) -> None:
+def redrive(args: RedriveSettings) -> None:
     kafka, topics, console = kafka_of(args), topics_of(args), make_console()
     if args.export and args.export.exists():
         raise UserError(f"{args.export} exists; give --export a new file")
@@ -101,7 +101,7 @@ def _sent_again(letter: DeadLetter, topics: Topics, dialect: Dialect) -> Output:
     return Output(topics.posts, key_of(items) or letter.key, letter.value or b"")
 
 
-def resume(args: Namespace) -> None:
+def resume(args: ResumeSettings) -> None:
     kafka, topics = kafka_of(args), topics_of(args)
     with (
         explaining_redis_errors(args.redis),

@@ -1,6 +1,5 @@
 """`rumorwatch doctor`: checks a deployment and names what is wrong. It changes nothing."""
 
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
@@ -8,19 +7,20 @@ import msgspec
 from rich.text import Text
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.operating import DoctorSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.commands import checkups
 from rumorwatch.worker.commands.checkups import Finding
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 
 
-def doctor(args: Namespace) -> None:
+def doctor(args: DoctorSettings) -> None:
     console, failures = make_console(), 0
     for finding in _findings(args):
         failures += finding.level == "failed"
@@ -33,7 +33,7 @@ def doctor(args: Namespace) -> None:
         raise UserError(f"{counted(failures, 'check')} failed")
 
 
-def _findings(args: Namespace) -> Iterator[Finding]:
+def _findings(args: DoctorSettings) -> Iterator[Finding]:
     """A part that fails does not hide the others."""
     topics, store = topics_of(args), None
     with ExitStack() as stack:

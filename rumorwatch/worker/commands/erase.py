@@ -1,23 +1,23 @@
 """`rumorwatch erase`."""
 
-from argparse import Namespace
 from contextlib import closing
 from itertools import accumulate
 
 from rumorwatch.core.engine.erasure import erasure_of
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.topics import topics_of
+from rumorwatch.settings.worker import EraseSettings
 from rumorwatch.worker.commands.display import counted, make_console
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import erasure_record
 from rumorwatch.worker.redis.erasing import Erasures
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
 
-def erase(args: Namespace) -> None:
+def erase(args: EraseSettings) -> None:
     if args.event and args.kind != "post":
         raise UserError("--event says where a post is; leave it out to erase an event or an author")
     targets: dict[str, list[str] | None] = dict.fromkeys(args.ids) if args.kind == "event" else {}

@@ -1,6 +1,5 @@
 """`rumorwatch event`: why an event stands where it does."""
 
-from argparse import Namespace
 from contextlib import closing
 from typing import Literal
 
@@ -12,6 +11,7 @@ from rumorwatch.core.cases.claims import CASE, CLAIM, ruling, unpack_case, unpac
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state.event_state import EventState, unpack_state
 from rumorwatch.core.state.store import EventReader
+from rumorwatch.settings.cases import EventSettings
 from rumorwatch.worker.commands.display import counted, describe_evidence, inert, make_console, percent
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
@@ -47,7 +47,7 @@ class EventReport(msgspec.Struct):
     verdict: str | None = None  # "confirmed", "dismissed", or "debunks" a confirmed claim
 
 
-def print_event(args: Namespace) -> None:
+def print_event(args: EventSettings) -> None:
     with explaining_redis_errors(args.redis), closing(RedisLink(args.redis, args.namespace)) as link:
         report = look_up(RedisStore(link), args.event_id)
     if args.json:

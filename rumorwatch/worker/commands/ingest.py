@@ -3,7 +3,6 @@
 import logging
 import signal
 import time
-from argparse import Namespace
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -16,13 +15,14 @@ from websockets.uri import parse_uri
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.records.posts import rfc3339
+from rumorwatch.settings.operating import IngestSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, bluesky
 from rumorwatch.worker.intake import key_of
 from rumorwatch.worker.kafka.broker import GaveUp, Publisher, create_missing_topics
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.monitoring.logs import start_logging
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.link import REDIS_ERRORS, RedisLink, explaining_redis_errors
 
@@ -36,7 +36,7 @@ _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 30.0
 _JETSTREAM = Dialect("bluesky")
 
 
-def ingest(args: Namespace) -> None:
+def ingest(args: IngestSettings) -> None:
     try:
         parse_uri(args.jetstream)
     except (InvalidURI, ValueError):

@@ -3,12 +3,13 @@
 import logging
 import signal
 import sys
-from argparse import Namespace
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from rumorwatch import __version__
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.topics import topics_of
+from rumorwatch.settings.worker import RunSettings
 from rumorwatch.worker.control import Control
 from rumorwatch.worker.formats import dialect_of
 from rumorwatch.worker.garbage import collect_garbage_rarely
@@ -18,7 +19,6 @@ from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.monitoring.health import Health, serve
 from rumorwatch.worker.monitoring.logs import start_logging
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.recovery import Recovery
 from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
 from rumorwatch.worker.redis.erasing import Erasures
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def run_worker(args: Namespace) -> None:
+def run_worker(args: RunSettings) -> None:
     # Until the loop runs nothing needs finishing, and process 1 of a container ignores an unhandled signal.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     collect_garbage_rarely()
@@ -59,7 +59,7 @@ def run_worker(args: Namespace) -> None:
     log.info("stopped")
 
 
-def build_worker(args: Namespace, stack: ExitStack) -> "Worker":
+def build_worker(args: RunSettings, stack: ExitStack) -> "Worker":
     """Its connections close with `stack`. Raises `UserError` if a service is unusable."""
     topics, kafka = topics_of(args), kafka_of(args)
     if args.state_ttl < 1:

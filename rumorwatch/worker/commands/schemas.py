@@ -1,6 +1,5 @@
 """The JSON Schema of each topic, made from the types that workers read and write."""
 
-from argparse import Namespace
 from typing import Any
 
 import msgspec
@@ -8,6 +7,7 @@ import msgspec
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.records.posts import MAX_TEXT_CHARS, PostRecord
 from rumorwatch.core.records.verdicts import VerdictRecord
+from rumorwatch.settings.topics import SchemaSettings
 from rumorwatch.worker.records import DeadLetter, Erasure, ReplyLabels
 
 _INPUTS = {"posts": PostRecord, "verdicts": VerdictRecord}
@@ -39,5 +39,5 @@ def schema_of(topic: str) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, **_RULES.get(topic, {})}
 
 
-def print_schema(args: Namespace) -> None:
+def print_schema(args: SchemaSettings) -> None:
     print(msgspec.json.format(msgspec.json.encode(schema_of(args.topic))).decode())

@@ -1,7 +1,6 @@
 """`rumorwatch verdict` and `rumorwatch labels`: verdicts in, and labels out."""
 
 import time
-from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,11 +12,12 @@ from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.core.records.verdicts import decode_verdict
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
+from rumorwatch.settings.cases import LabelsSettings, VerdictSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
-from rumorwatch.worker.options import topics_of
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
@@ -25,7 +25,7 @@ from rumorwatch.worker.redis.store import RedisStore
 _LABELS = {"confirmed": "rumour", "dismissed": "non-rumour"}
 
 
-def send_verdict(args: Namespace) -> None:
+def send_verdict(args: VerdictSettings) -> None:
     kafka, topic = kafka_of(args), topics_of(args).verdicts
     kind, subject = ("event", args.event) if args.event else ("claim", args.claim)
     value = msgspec.json.encode({"verdict": args.verdict, f"{kind}_id": subject, "at": rfc3339(time.time())})
@@ -40,7 +40,7 @@ def send_verdict(args: Namespace) -> None:
     make_console().print(f"Sent to {topic}: {kind} {inert(subject)} is {args.verdict}.")
 
 
-def export_labels(args: Namespace) -> None:
+def export_labels(args: LabelsSettings) -> None:
     if args.out.exists():
         raise UserError(f"{args.out} exists; give --out a new file")
     written: Counter[str] = Counter()

@@ -11,6 +11,7 @@ from msgspec import Raw
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
 from rumorwatch.core.records.posts import Loose, Post, decode_post
+from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.worker.formats import bluesky, mastodon, reddit, rows, x_v1, x_v2
 from rumorwatch.worker.formats.fields import Item, each_of
 from rumorwatch.worker.formats.times import Clock
@@ -93,7 +94,7 @@ class Dialect:
             raise ValueError(f"as {name}: {error}") from None
 
 
-def dialect_of(args: Any) -> Dialect:
+def dialect_of(args: FormatSettings) -> Dialect:
     day_first = {"dmy": True, "mdy": False, None: None}[args.date_order]
     return Dialect(args.format, args.columns or {}, Clock(args.timezone, day_first))
 

@@ -8,8 +8,9 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaTimeoutError, LeaderNotAvailableError, TopicAlreadyExistsError, UnknownError
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.topics import Topics
+from rumorwatch.settings.worker import DEFAULT_PARTITIONS
 from rumorwatch.worker.kafka.connection import Kafka
-from rumorwatch.worker.options import DEFAULT_PARTITIONS, Topics
 from rumorwatch.worker.records import Output
 
 WAIT_SLICE_S = 0.25

@@ -3,7 +3,6 @@
 import json
 import shlex
 import ssl
-from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.settings.kafka import KafkaSettings
 from rumorwatch.worker.kafka.oauth import ClientCredentials, TokenFile
 
 _DEFAULTS = {"client_id": "rumorwatch", "bootstrap_timeout_ms": 5000, "reconnect_backoff_max_ms": 2000}
@@ -38,7 +38,7 @@ class Kafka:
         return kind(bootstrap_servers=list(self.brokers), **(_DEFAULTS | preferred | own))
 
 
-def kafka_of(args: Namespace) -> Kafka:
+def kafka_of(args: KafkaSettings) -> Kafka:
     """Raises `UserError` if the options contradict each other or a file is unusable."""
     settings = _login(args) | _passed_through(args.kafka_options or "")
     sasl = "sasl_mechanism" in settings
@@ -57,7 +57,7 @@ def kafka_of(args: Namespace) -> Kafka:
     return Kafka(args.kafka, settings | {"security_protocol": protocol})
 
 
-def _login(args: Namespace) -> dict[str, Any]:
+def _login(args: KafkaSettings) -> dict[str, Any]:
     username, password = args.kafka_username, args.kafka_password
     has_token = bool(args.kafka_token_file or args.kafka_token_url)
     if not (username or password or has_token or args.kafka_mechanism):

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaError, LogTruncationError, NoOffsetForPartitionError, OffsetOutOfRangeError
 
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.kafka.broker import REQUEST_MS, ask_offsets, by_name, partition_name
 from rumorwatch.worker.kafka.bulk_reading import fetch_ahead_only_when_behind, read_in_bulk
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.kafka.group_join import finish_joins_within_poll, is_group_member
-from rumorwatch.worker.options import Topics
 from rumorwatch.worker.recovery import Extent
 from rumorwatch.worker.redis.store import Advance
 

@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry, disable_created_metrics, make_w
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.options import DEFAULT_METRICS_PORT, DEFAULT_STALL_S
+from rumorwatch.settings.worker import DEFAULT_METRICS_PORT, DEFAULT_STALL_S
 
 _BUSY_S = 10  # a turn this long is most likely a wait for a service that has hung
 _DEFAULT_PORTS = range(DEFAULT_METRICS_PORT, DEFAULT_METRICS_PORT + 64)

@@ -11,10 +11,10 @@ import msgspec
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state.event_state import STATE_FORMAT
 from rumorwatch.core.state.store import Change, Conflict, Life, Note, Stored
-from rumorwatch.worker.options import DEFAULT_STATE_TTL
+from rumorwatch.settings.values import duration_s
+from rumorwatch.settings.worker import DEFAULT_STATE_TTL
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.link import REVISION, STATE, RedisLink
-from rumorwatch.worker.values import duration_s
 
 DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
 _PAGE_POSTS, _PAGE_KEYS = 2000, 500

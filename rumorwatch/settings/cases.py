@@ -1,0 +1,31 @@
+"""The commands that look into a case, judge it and export the verdicts."""
+
+from functools import partial
+from pathlib import Path
+
+from rumorwatch.settings.declaring import argument, command, flag, option
+from rumorwatch.settings.kafka import KafkaSettings
+from rumorwatch.settings.redis import RedisSettings
+from rumorwatch.settings.topics import VerdictsTopic
+from rumorwatch.settings.values import identifier, one_of
+
+_subject = partial(option, "ID", identifier, variable=False, exclusive="subject", required=True)
+
+
+@command("event", "show why an event stands where it does", "worker.commands.event:print_event")
+class EventSettings(RedisSettings):
+    event_id: str = argument("ID", identifier)
+    json: bool = flag("print one JSON object")
+
+
+@command("verdict", "confirm or dismiss an event or a claim", "worker.commands.verdicts:send_verdict")
+class VerdictSettings(KafkaSettings, VerdictsTopic):
+    verdict: str = argument("VERDICT", one_of("confirmed", "dismissed"), "confirmed or dismissed")
+    event: str | None = _subject("an alert's event_id")
+    claim: str | None = _subject("an alert's claim_id")
+
+
+@command("labels", "export the verdicts as labels for `train`", "worker.commands.verdicts:export_labels")
+class LabelsSettings(RedisSettings):
+    out: Path = option("FILE", Path, "a JSON line for each event", variable=False, required=True)
+    with_posts: bool = flag("write the events' stored posts too, so that the file is an archive by itself")
