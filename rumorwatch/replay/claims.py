@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from rumorwatch.core.records.posts import readable_text
+from rumorwatch.core.text.normalising import readable_text
 from rumorwatch.replay.archive import Event
 
 NEAR_COPY_COSINE = 0.4

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rumorwatch.core.records.posts import MAX_READ_CHARS
 from rumorwatch.core.text.ngrams import hash_ngrams
+from rumorwatch.core.text.normalising import MAX_READ_CHARS
 from tests.made_up import WORDS, tiny_model
 
 ENCODER = tiny_model().encoder
@@ -29,7 +29,7 @@ def grams(text):
         ("Don\u2019t", "dont"),
         ("真的吗？", "真 的 吗?"),
         ("", " \n\u200b"),
-        ("a" * MAX_READ_CHARS, "a" * MAX_READ_CHARS + " and the rest"),
+        ("and the rest", "a" * MAX_READ_CHARS + " and the rest"),
     ],
 )
 def test_texts_that_mean_the_same_have_the_same_ngrams(one, other):

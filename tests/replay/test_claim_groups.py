@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from rumorwatch.core.records.posts import Post, readable_text
+from rumorwatch.core.records.posts import Post
+from rumorwatch.core.text.normalising import readable_text
 from rumorwatch.replay import claims
 from rumorwatch.replay.archive import Event
 

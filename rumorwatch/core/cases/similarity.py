@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from rensa import RMinHash
 
 from rumorwatch.core.cases.claims import Imprint
-from rumorwatch.core.records.posts import readable_text
 from rumorwatch.core.text.ngrams import hash_ngrams
+from rumorwatch.core.text.normalising import readable_text
 
 SAME_CLAIM = 0.4  # the share of their n-grams that two texts have in common
 BANDS = 32

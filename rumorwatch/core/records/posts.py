@@ -1,10 +1,8 @@
 """Posts and deletions, and their JSON form on the posts topic and in `.jsonl` archives."""
 
 import re
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal, get_args
-from unicodedata import normalize
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
@@ -18,7 +16,6 @@ STANCES: tuple[Stance, ...] = get_args(Stance)
 
 MAX_TEXT_CHARS = 100_000  # Reddit allows 40,000 and X 25,000
 MAX_ID_CHARS = 256
-MAX_READ_CHARS = 1000
 MAX_LISTED_AUTHORS = 5000
 # The start of the year 3000. An epoch in milliseconds lands beyond it and is refused, not misread.
 MAX_EPOCH_S = 32_503_680_000
@@ -176,22 +173,6 @@ def epoch_s(when: datetime | float, field: str) -> float:
     if not 0 <= seconds < MAX_EPOCH_S:
         raise BadPost("invalid_field", f"`{field}` must lie between 1970 and 2999; epochs are in seconds")
     return seconds
-
-
-def readable_texts(texts: Iterable[str]) -> list[str]:
-    """What the models read of each text: its start, without padding, and with accents spelt one way."""
-    return [
-        text if text.isascii() and len(text) <= MAX_READ_CHARS else _normal_start(text)
-        for text in map(str.strip, texts)
-    ]
-
-
-def readable_text(text: str) -> str:
-    return readable_texts([text])[0]
-
-
-def _normal_start(text: str) -> str:
-    return normalize("NFC", text[:MAX_READ_CHARS])[:MAX_READ_CHARS]
 
 
 def rfc3339(epoch_s: float) -> str:

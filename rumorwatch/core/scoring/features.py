@@ -22,12 +22,13 @@ from rumorwatch.core.records.columns import (
     columns_of,
     lengths_of,
 )
-from rumorwatch.core.records.posts import Post, readable_texts
+from rumorwatch.core.records.posts import Post
 from rumorwatch.core.scoring.halves import Halves, to_halves
 from rumorwatch.core.scoring.neighbours import Neighbours, find_neighbours
 from rumorwatch.core.scoring.repeats import recognise
 from rumorwatch.core.state.event_state import Root
 from rumorwatch.core.state.score_state import ScoreState
+from rumorwatch.core.text.normalising import readable_texts
 
 # A post's vector is its encoded text followed by these.
 THREAD_FEATURES = ("is_root", "answers_root", "by_root_author", "is_empty", "length", "age")

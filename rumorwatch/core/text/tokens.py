@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from rumorwatch.core.records.columns import Ints, lengths_of
-from rumorwatch.core.records.posts import readable_texts
+from rumorwatch.core.text.normalising import readable_texts
 
 _STEM_CHARS = 4
 _SPACE, _LETTER, _DIGIT, _IDEOGRAPH, _SYMBOL = range(5)

@@ -16,8 +16,8 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
-from rumorwatch.core.records.posts import MAX_READ_CHARS
 from rumorwatch.core.text.language import language_of
+from rumorwatch.core.text.normalising import MAX_READ_CHARS
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.scoring import DEADLINES_S, Result, posts_by
 from rumorwatch.replay.progress import with_progress
