@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Floats
 from rumorwatch.core.scoring.halves import to_doubles, to_halves
 
@@ -30,7 +30,7 @@ def linear(weights: Weights, layer: str, rows: Array) -> Array:
     return outputs
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _logistic(values: Floats, slope: float, top: float, bottom: float) -> Floats:
     """Right to 1e-10. It is four times as quick as numpy's `exp`, and the same on every processor."""
     results = np.empty_like(values)

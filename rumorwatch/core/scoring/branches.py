@@ -5,8 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Floats, Ints
 from rumorwatch.core.scoring.features import Frame
 from rumorwatch.core.scoring.halves import to_doubles
@@ -50,7 +50,7 @@ def link_branches(frame: Frame, memory_size: int) -> Branches:
     return Branches(parents, levels, to_doubles(memories))
 
 
-@njit(cache=True)
+@kernel
 def _depths(parents: Ints) -> Ints:
     """Below the nearest post that has its memory already."""
     depths = np.zeros_like(parents)

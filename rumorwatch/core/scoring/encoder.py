@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.text.ngrams import BUCKETS, hash_ngrams
 
 Tensors = dict[str, NDArray[Any]]
@@ -78,7 +78,7 @@ class NgramEncoder:
         return _sum_rows(self._table, *self.vocabulary.bags(texts))
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _to_unit_length(weights: NDArray[np.float32], offsets: NDArray[np.int32]) -> NDArray[np.float32]:
     for text in range(len(offsets) - 1):
         own, squares = weights[offsets[text] : offsets[text + 1]], 0.0
@@ -90,7 +90,7 @@ def _to_unit_length(weights: NDArray[np.float32], offsets: NDArray[np.int32]) ->
     return weights
 
 
-@njit(cache=True)
+@kernel
 def _sum_rows(
     table: NDArray[np.float32],
     rows: NDArray[np.int32],

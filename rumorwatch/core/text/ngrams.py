@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Ints
 from rumorwatch.core.text.tokens import EDGE, LINK, SHOUT, Chars, is_space, mix, next_token, spell_out
 
@@ -35,7 +35,7 @@ def hash_ngrams(texts: Sequence[str], link_hosts: bool = False) -> Ngrams:
     return Ngrams(*_hash_batch(*spell_out(texts), link_hosts))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _add(gram: int, text: int, seen: NDArray[np.int64], buckets: NDArray[np.int32], count: int) -> int:
     """Append the n-gram's bucket unless this text has it already. Returns the new count."""
     bucket = (gram * 0x5BD1E995 >> 20) & (BUCKETS - 1)
@@ -50,7 +50,7 @@ def _add(gram: int, text: int, seen: NDArray[np.int64], buckets: NDArray[np.int3
     return count + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _hash_batch(chars: Chars, ends: Ints, link_hosts: bool) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     buckets = np.empty(_GRAMS_PER_CHAR * len(chars) + len(ends), np.int32)
     offsets = np.zeros(len(ends) + 1, np.int32)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Ints
 from rumorwatch.core.text.tokens import (
     LINK,
@@ -39,7 +39,7 @@ def _english_tokens() -> Ints:
     return _first_tokens(*spell_out(_ENGLISH_ONLY.split()))
 
 
-@njit(cache=True)
+@kernel
 def _first_tokens(chars: Chars, stops: Ints) -> Ints:
     tokens = np.empty_like(stops)
     for text, stop in enumerate(stops):
@@ -47,7 +47,7 @@ def _first_tokens(chars: Chars, stops: Ints) -> Ints:
     return tokens
 
 
-@njit(cache=True)
+@kernel
 def _sift(chars: Chars, stops: Ints, english: Ints) -> tuple[Ints, Chars]:
     verdicts, lines = np.empty(len(stops), np.int64), np.empty(2 * len(chars) + len(stops), np.int32)
     start = written = 0
@@ -58,7 +58,7 @@ def _sift(chars: Chars, stops: Ints, english: Ints) -> tuple[Ints, Chars]:
     return verdicts, lines[:written]
 
 
-@njit(cache=True)
+@kernel
 def _read_words(chars: Chars, english: Ints, line: Chars, written: int) -> tuple[bool, int]:
     """Copies the words. Returns whether they are plainly English, and where they stop."""
     at = first = words = hits = foreign = 0
@@ -86,19 +86,19 @@ def _read_words(chars: Chars, english: Ints, line: Chars, written: int) -> tuple
     return varied and _WORDS_PER_ENGLISH * hits >= words and 3 * foreign < words, written
 
 
-@njit(cache=True)
+@kernel
 def _continues_hashtag(char: int) -> bool:
     """Chinese has no space to end one, and its tags are often all of the claim."""
     is_letter = _may_be_letter(char) and not is_ideograph(char) and not 0x3041 <= char <= 0x30FF
     return is_letter or ord("0") <= char <= ord("9") or char in (ord("_"), ord("'"))
 
 
-@njit(cache=True)
+@kernel
 def _may_be_letter(char: int) -> bool:
     return ord("a") <= char | 0x20 <= ord("z") or 0xC0 <= char < 0x2000 or 0x3041 <= char <= 0xD7A3
 
 
-@njit(cache=True)
+@kernel
 def _is_chinese(chars: Chars) -> bool:
     han = spaces = kana_or_hangul = 0
     for at, char in enumerate(chars):

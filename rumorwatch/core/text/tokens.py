@@ -7,9 +7,9 @@ version. Stored models depend on these hashes: any change here needs a new encod
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Ints, lengths_of
 from rumorwatch.core.text.normalising import readable_texts
 
@@ -28,17 +28,17 @@ def spell_out(texts: Sequence[str]) -> tuple[Chars, Ints]:
     return chars, lengths_of(readable).cumsum()
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def is_space(char: int) -> bool:
     return _kind(_fold(char)) == _SPACE
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def is_ideograph(char: int) -> bool:
     return 0x3400 <= char <= 0x9FFF
 
 
-@njit(cache=True)
+@kernel
 def _fold(char: int) -> int:
     if 0xFF01 <= char <= 0xFF5E:  # full-width ASCII
         char -= 0xFEE0
@@ -47,7 +47,7 @@ def _fold(char: int) -> int:
     return 0x27 if char == 0x2019 else char
 
 
-@njit(cache=True)
+@kernel
 def _kind(folded: int) -> int:
     if 0x61 <= folded <= 0x7A or 0xC0 <= folded < 0x2000:
         return _LETTER
@@ -60,13 +60,13 @@ def _kind(folded: int) -> int:
     return _SYMBOL
 
 
-@njit(cache=True)
+@kernel
 def mix(state: int, value: int) -> int:
     mixed = np.uint64(state * 0x2F0B4C47 + value + 1)  # the remainder of an unsigned number is quicker
     return int(np.int64(mixed % np.uint64(0xFFFFFFFB)))
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _starts_link(chars: Chars, at: int, end: int) -> bool:
     """Whether "http:" or "https:" stands at `at`."""
     if at + 6 > end or chars[at] != 0x68 or chars[at + 1] != 0x74 or chars[at + 2] != 0x74:
@@ -74,7 +74,7 @@ def _starts_link(chars: Chars, at: int, end: int) -> bool:
     return bool(chars[at + 3] == 0x70 and chars[at + 4 + (chars[at + 4] == 0x73)] == 0x3A)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def next_token(chars: Chars, at: int, end: int) -> tuple[int, int, int, bool]:
     """The token at `at`, where it stops, its stem or host (0 if none) and whether it is in capitals."""
     first = _fold(chars[at])
