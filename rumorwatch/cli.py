@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.extras import explaining_missing_extras
 from rumorwatch.settings.parser import build_parser, parse_command
 
 __all__ = ["build_parser", "main"]
@@ -19,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a post must not crash a terminal that lacks its script
         sys.stdout.reconfigure(errors="replace")
     try:
-        resolve_name(f"rumorwatch.{command.handler}")(settings)
+        with explaining_missing_extras():
+            resolve_name(f"rumorwatch.{command.handler}")(settings)
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:

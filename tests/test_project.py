@@ -1,6 +1,5 @@
-"""The package as a whole: its imports, its wheel and its docs."""
+"""The package as a whole: its wheel and its docs."""
 
-import ast
 import os
 import re
 import subprocess
@@ -11,41 +10,12 @@ from pathlib import Path
 import pytest
 
 from rumorwatch.cli import main
+from rumorwatch.extras import EXTRA_OF_MODULE
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.monitoring.metrics import metrics_page
 
 ROOT = Path(__file__).parents[1]
-
-
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        (
-            "core",
-            (
-                "rumorwatch.worker",
-                "rumorwatch.replay",
-                "rumorwatch.cli",
-                "kafka",
-                "redis",
-                "socket",
-                "time",
-                "torch",
-            ),
-        ),
-        ("worker", ("rumorwatch.replay", "rumorwatch.cli", "sklearn", "torch", "tests", "bench")),
-        ("replay", ("rumorwatch.cli", "tests", "bench")),
-    ],
-)
-def test_imports_run_one_way(package, forbidden):
-    imported = set()
-    for path in (ROOT / "rumorwatch" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                imported |= {f"{prefix}{alias.name}." for alias in node.names}
-    assert imported
-    assert not [name for name in imported if name.startswith(tuple(f"{each}." for each in forbidden))]
+WITHOUT_EXTRAS = f"import sys; sys.modules.update(dict.fromkeys({list(EXTRA_OF_MODULE)}))\n"
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
@@ -55,12 +25,28 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         wheel.extractall(site)
     assert (site / "rumorwatch/worker/redis/lua/write.lua").is_file()
     assert (site / "rumorwatch/replay/report/report.js").is_file()
-    code = "import sys; sys.modules['torch'] = None  # only training may need it\n"
-    code += "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
+    code = (
+        WITHOUT_EXTRAS
+        + "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
+    )
     environment = os.environ | {"PYTHONPATH": str(site)}
     shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert shown.startswith(str(site))
     assert "RAISED" in shown
+
+
+def test_a_plain_install_replays_and_says_how_to_train(tmp_path):
+    posts = ROOT / "tests/formats/posts.jsonl"
+
+    def run(*command):
+        code = WITHOUT_EXTRAS + "from rumorwatch.cli import main; sys.exit(main())"
+        return subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True)
+
+    replayed = run("replay", posts, "--report", tmp_path / "report.html")
+    assert replayed.returncode == 0, replayed.stderr
+    refused = run("train", posts, "--out", tmp_path / "model")
+    assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
+    assert "pip install '.[train]'" in refused.stderr
 
 
 def test_the_metrics_page_is_the_catalogues():

@@ -10,7 +10,6 @@ import msgspec
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.catalogue import model_folders
 from rumorwatch.replay.archive import Event
-from rumorwatch.replay.claims import claim_names
 
 SEEN_FILE = "seen.json"
 
@@ -25,6 +24,8 @@ def seen_claims(events: Sequence[Event], seen: set[str]) -> list[bool]:
     trained = [fingerprint(event) in seen for event in events]
     if not any(trained):
         return trained
+    from rumorwatch.replay.claims import claim_names  # `replay` does without its scikit-learn
+
     claims = claim_names(events)
     trained_claims = set(compress(claims, trained))
     return [claim in trained_claims for claim in claims]

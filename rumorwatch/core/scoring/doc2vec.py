@@ -26,7 +26,8 @@ def gensim_models() -> ModuleType:
         import gensim.models
     except ImportError as error:
         raise UserError(
-            f"the paper profile needs gensim ({error}); install it, on Python 3.11 to 3.13"
+            f"the paper profile needs gensim ({error}), on Python 3.11 to 3.13; "
+            "get it with `pip install '.[train]'` in rumorwatch's checkout"
         ) from None
     models: ModuleType = gensim.models
     return models
