@@ -17,6 +17,7 @@ from rumorwatch.worker.commands.alerts import read_topic
 from rumorwatch.worker.commands.run import build_worker
 from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
 from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.kafka.python_client import open_client
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.link import RedisLink
 from rumorwatch.worker.redis.store import RedisStore
@@ -38,7 +39,7 @@ def wait_until(condition, what, timeout_s=90, pause_s=0.1):
 
 
 def connect(kafka, kind, **settings):
-    return closing(Kafka([kafka]).client(kind, **settings))
+    return closing(open_client(Kafka([kafka]), kind, **settings))
 
 
 def open_store(redis_url, namespace, **settings):

@@ -10,6 +10,12 @@ _security = partial(option, group="Kafka security")
 
 class KafkaSettings(Settings):
     kafka: list[str] = option("HOST:PORT", brokers, "Kafka brokers, comma-separated", "127.0.0.1:9092")
+    kafka_client: str = option(
+        "NAME",
+        one_of("kafka-python", "confluent"),
+        "kafka-python, or the faster confluent from the extra `fast`",
+        "kafka-python",
+    )
     kafka_protocol: str | None = _security(
         "P",
         one_of("plaintext", "ssl", "sasl_plaintext", "sasl_ssl"),
@@ -33,5 +39,5 @@ class KafkaSettings(Settings):
     )
     kafka_token_scope: str | None = _security("SCOPE", str, "the scope to ask it for")
     kafka_options: str | None = _security(
-        "'K=V ...'", str, "further kafka-python settings, such as 'client_rack=a'", secret=True
+        "'K=V ...'", str, "further client settings, such as 'client_rack=a'", secret=True
     )

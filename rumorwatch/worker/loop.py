@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kafka.errors import KafkaError
 from redis.exceptions import OutOfMemoryError
 
 from rumorwatch.core.engine.batch import apply_batch
@@ -17,6 +16,7 @@ from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.guard import DeadLetterGuard
 from rumorwatch.worker.intake import Intake
 from rumorwatch.worker.kafka.broker import GaveUp, Publisher
+from rumorwatch.worker.kafka.client import KafkaFailure
 from rumorwatch.worker.kafka.source import Batch, Source
 from rumorwatch.worker.monitoring.metrics import Metrics
 from rumorwatch.worker.records import Output, dead_letter, outcome_outputs
@@ -61,8 +61,8 @@ class Worker:
                 return
             except OffsetMoved as error:
                 self._start_over("offset", error)
-            except (*REDIS_ERRORS, KafkaError) as error:
-                cause = "kafka" if isinstance(error, KafkaError) else "redis"
+            except (*REDIS_ERRORS, KafkaFailure) as error:
+                cause = "kafka" if isinstance(error, KafkaFailure) else "redis"
                 if isinstance(error, OutOfMemoryError):
                     cause, self._full_until = "redis_full", time.monotonic() + _FULL_S
                 self._start_over(cause, error)

@@ -22,6 +22,12 @@ def start_worker(services, tmp_path):
         yield start
 
 
+@pytest.fixture(params=["kafka-python", "confluent"])
+def client(request):
+    """Runs a test with each Kafka client library."""
+    return request.param
+
+
 @pytest.fixture
 def services(kafka, redis_url, namespace):
     return "--kafka", kafka, "--redis", redis_url, "--namespace", namespace

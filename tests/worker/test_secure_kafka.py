@@ -13,6 +13,7 @@ from kafka import KafkaConsumer
 
 from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.kafka.connection import kafka_of
+from rumorwatch.worker.kafka.python_client import open_client
 from tests.live import produce, rumorwatch, wait_until
 from tests.made_up import post
 from tests.oracle import messy_records
@@ -84,7 +85,8 @@ def spelt_out(broker, certificates, token_url, tmp_path):
         "{tls} --kafka-cert-file {files.cert} --kafka-key-file {files.key}",
     ],
 )
-def test_a_worker_logs_in(options, spelt_out, broker, namespace, thread_worker, finish, command):
+def test_a_worker_logs_in(options, client, spelt_out, broker, namespace, thread_worker, finish, command):
+    options += f" --kafka-client {client}"
     worker = thread_worker(*spelt_out(options))
     produce(broker.plain, f"{namespace}.posts", RECORDS)
     finish(RECORDS, broker.plain)
@@ -110,13 +112,19 @@ def test_a_worker_logs_in(options, spelt_out, broker, namespace, thread_worker, 
         ("{sasl} {login} --kafka-token-url http://127.0.0.1/token", "must be https"),
     ],
 )
-def test_the_doctor_names_what_is_wrong(options, named, spelt_out, services, tiny_folder, command):
-    quick = ("--kafka-options", "bootstrap_timeout_ms=2500", "--model", tiny_folder)
-    status, printed = command("doctor", *services, *quick, *spelt_out(options))
+def test_a_command_names_what_is_wrong(options, named, client, spelt_out, command):
+    quick = ("--kafka-options", "bootstrap_timeout_ms=500", "--kafka-client", client)
+    status, printed = command("alerts", *quick, *spelt_out(options))
     assert (status, named in printed) == (1, True), printed
-    assert [line.split()[1] for line in printed.splitlines() if line.startswith("failed")] == ["kafka"]
     assert PASSWORD not in printed
     assert WRONG not in printed
+
+
+def test_the_doctor_names_a_refused_login(spelt_out, services, tiny_folder, command):
+    quick = ("--kafka-options", "bootstrap_timeout_ms=500", "--model", tiny_folder)
+    _, printed = command("doctor", *services, *quick, *spelt_out("{sasl} {wrong}"))
+    assert [line.split()[1] for line in printed.splitlines() if line.startswith("failed")] == ["kafka"]
+    assert "wrong username or password" in printed
 
 
 def test_no_secret_or_post_reaches_the_log_the_metrics_or_the_help(
@@ -149,7 +157,7 @@ def test_no_secret_or_post_reaches_the_log_the_metrics_or_the_help(
 def test_options_pass_through_with_their_types_to_the_clients_that_know_them(kafka):
     given = "client.rack=7 fetch_min_bytes=9 check_crcs=False linger_ms=5 'ssl_password=12 3'"
     target = kafka_of(parse_settings(["alerts", "--kafka", kafka, "--kafka-options", given]))
-    consumer = target.client(KafkaConsumer, fetch_min_bytes=1)
+    consumer = open_client(target, KafkaConsumer, fetch_min_bytes=1)
     consumer.close()
     names = ("client_rack", "fetch_min_bytes", "check_crcs", "ssl_password")
     assert [consumer.config[name] for name in names] == ["7", 9, False, "12 3"]

@@ -1,13 +1,10 @@
 """The checks of `rumorwatch doctor`. One that cannot go on raises `UserError`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any, Literal, NamedTuple
-
-from kafka import KafkaAdminClient
-from kafka.admin import ConfigResource
-from kafka.errors import AuthorizationError
 
 from rumorwatch.core.errors import BadPost
 from rumorwatch.settings.operating import DoctorSettings
@@ -16,7 +13,8 @@ from rumorwatch.worker.commands.display import counted
 from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.guard import pause_notice
 from rumorwatch.worker.intake import items_of
-from rumorwatch.worker.kafka.broker import TopicReader, by_name
+from rumorwatch.worker.kafka.admin import TopicFacts, describe
+from rumorwatch.worker.kafka.broker import TopicReader
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.recovery import Extent, resumption
 from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
@@ -57,74 +55,62 @@ def redis_findings(store: RedisStore) -> Iterator[Finding]:
 def kafka_findings(
     kafka: Kafka, topics: Topics, store: RedisStore | None, args: DoctorSettings
 ) -> Iterator[Finding]:
-    with closing(kafka.client(KafkaAdminClient)) as admin:
-        present = sorted(set(topics) & set(admin.list_topics()))
-        brokers = len(admin.describe_cluster()["brokers"])
-        yield Finding("ok", "kafka", f"{kafka} answers, with {counted(brokers, 'broker')}")
-        if missing := sorted(set(topics) - set(present)):
-            names = ", ".join(missing)
-            yield Finding("warning", "topics", f"missing or hidden: {names}; the first worker creates them")
-        if topics.posts not in present:
-            return
-        for topic in admin.describe_topics(present):
-            if any(partition["leader_id"] < 0 for partition in topic["partitions"]):
-                yield Finding("failed", "topics", f"{topic['name']} has a partition with no leader")
-            elif brokers > 1 and any(len(each["replica_nodes"]) == 1 for each in topic["partitions"]):
-                yield Finding(
-                    "warning", "topics", f"{topic['name']} has one replica; losing a broker loses it"
-                )
-        try:
-            resources = [ConfigResource("TOPIC", name) for name in present]
-            configs = admin.describe_configs(resources, config_filter="all")["topic"]
-        except AuthorizationError:
-            configs = {}
-        for name in present:
-            settings = {key: entry["value"] for key, entry in configs.get(name, {}).items()}
-            yield from _setting_findings(name, settings, topics, args.state_ttl)
-        has_workers = _has_members(admin, args.namespace)
-        committed = admin.list_group_offsets(args.namespace)[args.namespace]
-    if has_workers:
+    cluster = describe(kafka, topics, args.namespace)
+    yield Finding("ok", "kafka", f"{kafka} answers, with {counted(cluster.brokers, 'broker')}")
+    if missing := sorted(set(topics) - set(cluster.topics)):
+        names = ", ".join(missing)
+        yield Finding("warning", "topics", f"missing or hidden: {names}; the first worker creates them")
+    if topics.posts not in cluster.topics:
+        return
+    roles = {name: role for role, name in topics._asdict().items()}
+    for name, topic in cluster.topics.items():
+        if not topic.has_leaders:
+            yield Finding("failed", "topics", f"{name} has a partition with no leader")
+        elif cluster.brokers > 1 and topic.fewest_replicas == 1:
+            yield Finding("warning", "topics", f"{name} has one replica; losing a broker loses it")
+        yield from setting_findings(name, roles[name], topic, args.state_ttl)
+    if cluster.has_members:
         yield Finding("ok", "workers", f"the group {args.namespace} has workers")
     else:
         yield Finding("warning", "workers", f"the group {args.namespace} is empty; start `rumorwatch run`")
     with closing(TopicReader(kafka, topics.posts)) as reader:
-        reached = by_name({partition: at.offset for partition, at in committed.items()})
-        yield from _stream_findings(reader, reached, store, dialect_of(args))
+        yield from _stream_findings(reader, cluster.committed, store, dialect_of(args))
 
 
-def _has_members(admin: KafkaAdminClient, group: str) -> bool:
-    try:
-        return bool(admin.describe_groups([group])[group]["members"])
-    except ValueError:  # kafka-python cannot decode how Kafka 2.3 describes a member with two topics
-        return True
-
-
-def _setting_findings(
-    name: str, settings: Mapping[str, str], topics: Topics, ttl_s: float
-) -> Iterator[Finding]:
-    if not settings:
-        yield Finding("warning", "topics", f"the settings of {name} are hidden, so they were not checked")
-        return
-    policy, retention_ms = settings["cleanup.policy"], int(settings["retention.ms"])
-    if name == topics.posts and "compact" in policy:
-        yield Finding(
-            "failed", "topics", f"{name} is compacted, which drops posts; set cleanup.policy=delete"
-        )
-    if name == topics.posts and 0 <= retention_ms < ttl_s * 1000:
+def setting_findings(name: str, role: str, topic: TopicFacts, ttl_s: float) -> Iterator[Finding]:
+    """Managed services tell only some of a topic's settings. Those that they tell are checked."""
+    policy = topic.settings.get("cleanup.policy")
+    retention_ms, largest, in_sync = (
+        int(value) if (value := topic.settings.get(each, "")).lstrip("-").isdecimal() else None
+        for each in ("retention.ms", "max.message.bytes", "min.insync.replicas")
+    )
+    told = {"cleanup.policy": policy, "retention.ms": retention_ms, "max.message.bytes": largest}
+    if hidden := ", ".join(each for each, value in told.items() if value is None):
+        yield Finding("warning", "topics", f"{name} hides {hidden}, which could not be checked")
+    kept_s = math.inf if retention_ms is None or retention_ms < 0 else retention_ms / 1000
+    forgets = "delete" in (policy or "") and kept_s < math.inf
+    if role == "posts" and "compact" in (policy or ""):
+        problem = f"{name} is compacted, which drops posts"
+        yield Finding("failed", "topics", f"{problem}; set cleanup.policy=delete")
+    if role == "posts" and kept_s < ttl_s:
         problem = f"{name} keeps records for less than --state-ttl, so a rebuild would lose live events"
         yield Finding("warning", "topics", f"{problem}; raise retention.ms")
-    if name == topics.verdicts and "delete" in policy and retention_ms >= 0:
-        yield Finding(
-            "warning", "topics", f"a rebuild would lose old verdicts; set retention.ms=-1 on {name}"
-        )
-    if name == topics.erasures and "delete" in policy and retention_ms >= 0:
-        yield Finding("failed", "topics", f"{name} forgets erasures; set cleanup.policy=compact")
-    if (
-        name in (topics.alerts, topics.stances, topics.dead_letters)
-        and int(settings["max.message.bytes"]) < _LARGEST_OUTPUT_BYTES
-    ):
-        problem = f"{name} refuses large records, which would stop a worker"
-        yield Finding("failed", "topics", f"{problem}; raise max.message.bytes to {_LARGEST_OUTPUT_BYTES}")
+    if role == "verdicts" and forgets:
+        problem = "a rebuild would lose old verdicts"
+        yield Finding("warning", "topics", f"{problem}; set retention.ms=-1 on {name}")
+    if role in ("erasures", "cases") and forgets:
+        yield Finding("failed", "topics", f"{name} forgets {role}; set cleanup.policy=compact")
+    if largest is not None and largest < _LARGEST_OUTPUT_BYTES and role not in ("verdicts", "erasures"):
+        remedy = f"raise max.message.bytes to {_LARGEST_OUTPUT_BYTES}"
+        if role == "posts":
+            problem = f"{name} refuses large posts, which would hold up `ingest`"
+            yield Finding("warning", "topics", f"{problem}; {remedy}")
+        else:
+            problem = f"{name} refuses large records, which would hold up a worker"
+            yield Finding("failed", "topics", f"{problem}; {remedy}")
+    if in_sync is not None and in_sync > topic.fewest_replicas:
+        problem = f"{name} takes no record, since it has fewer replicas than min.insync.replicas"
+        yield Finding("failed", "topics", f"{problem}; lower that to {topic.fewest_replicas}")
 
 
 def _stream_findings(

@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from kafka.errors import KafkaError
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 from websockets.uri import parse_uri
@@ -20,6 +19,7 @@ from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, bluesky
 from rumorwatch.worker.intake import key_of
 from rumorwatch.worker.kafka.broker import GaveUp, Publisher, create_missing_topics
+from rumorwatch.worker.kafka.client import KafkaFailure
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.monitoring.logs import start_logging
@@ -83,7 +83,7 @@ class Bridge:
                     self._copy(socket)
             except GaveUp:
                 return
-            except (OSError, WebSocketException, KafkaError) as error:
+            except (OSError, WebSocketException, KafkaFailure) as error:
                 retry_s = (
                     _FIRST_RETRY_S if self.cursor_us > cursor_before else min(2 * retry_s, _LAST_RETRY_S)
                 )

@@ -1,25 +1,27 @@
-"""Where Kafka is and how to log in, as settings for kafka-python's three clients."""
+"""Where Kafka is, how to log in and which client library to use. Settings have kafka-python's names."""
 
 import json
 import shlex
 import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.kafka import KafkaSettings
+from rumorwatch.worker.kafka.client import Consumer, Group, Producer
 from rumorwatch.worker.kafka.oauth import ClientCredentials, TokenFile
 
-_DEFAULTS = {"client_id": "rumorwatch", "bootstrap_timeout_ms": 5000, "reconnect_backoff_max_ms": 2000}
 _KNOWN = KafkaAdminClient.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
 # The guarantees rest on these, or another option sets them.
 _RESERVED = frozenset(
     "acks allow_auto_create_topics auto_offset_reset bootstrap_servers enable_auto_commit group_id "  # noqa: SIM905
     "key_deserializer key_serializer max_poll_records transactional_id value_deserializer value_serializer "
-    "ssl_context sasl_oauth_token_provider".split()
+    "ssl_context sasl_oauth_token_provider delivery_report_only_error enable_partition_eof group_protocol "
+    "metadata_broker_list request_required_acks".split()
 )
 _TEXT_ENDINGS = ("_password", "_username", "_id", "_name", "file")  # text even when all digits
 
@@ -28,19 +30,38 @@ _TEXT_ENDINGS = ("_password", "_username", "_id", "_name", "file")  # text even 
 class Kafka:
     brokers: Sequence[str]
     settings: Mapping[str, Any] = field(default_factory=dict, repr=False)  # they hold secrets
+    client: str = "kafka-python"
 
     def __str__(self) -> str:
         return f"Kafka at {','.join(self.brokers)}"
 
-    def client(self, kind: type, **preferred: Any) -> Any:
-        """A consumer, producer or admin client. The user's settings win over `preferred`."""
-        own = {name: value for name, value in self.settings.items() if name in kind.DEFAULT_CONFIG}  # type: ignore[attr-defined]
-        return kind(bootstrap_servers=list(self.brokers), **(_DEFAULTS | preferred | own))
+    def consumer(self, batch_size: int, group: Group | None = None) -> Consumer:
+        if self.client == "confluent":
+            from rumorwatch.worker.kafka.confluent_client import ConfluentConsumer
+
+            return ConfluentConsumer(self, batch_size, group)
+        from rumorwatch.worker.kafka.python_client import PythonConsumer
+
+        return PythonConsumer(self, batch_size, group)
+
+    def producer(self, batch_bytes: int) -> Producer:
+        if self.client == "confluent":
+            from rumorwatch.worker.kafka.confluent_client import ConfluentProducer
+
+            return ConfluentProducer(self, batch_bytes)
+        from rumorwatch.worker.kafka.python_client import PythonProducer
+
+        return PythonProducer(self, batch_bytes)
 
 
 def kafka_of(args: KafkaSettings) -> Kafka:
     """Raises `UserError` if the options contradict each other or a file is unusable."""
-    settings = _login(args) | _passed_through(args.kafka_options or "")
+    if args.kafka_client == "confluent" and not find_spec("confluent_kafka"):
+        raise UserError(
+            "--kafka-client confluent needs the package confluent-kafka; install rumorwatch's extra `fast` "
+            "(pip install '.[fast]' in its folder), or leave the option out"
+        )
+    settings = _login(args) | _passed_through(args.kafka_options or "", args.kafka_client)
     sasl = "sasl_mechanism" in settings
     tls = sasl or args.kafka_ca_file or args.kafka_cert_file
     default = "sasl_ssl" if sasl else "ssl" if tls else "plaintext"
@@ -51,10 +72,10 @@ def kafka_of(args: KafkaSettings) -> Kafka:
     files = {"cafile": args.kafka_ca_file, "certfile": args.kafka_cert_file, "keyfile": args.kafka_key_file}
     settings |= {f"ssl_{name}": path for name, path in files.items() if path}
     if protocol.endswith("SSL"):
-        _check_tls_files(settings)
+        tls_context(settings)  # the clients would show a bad file only as a timeout
     elif any(files.values()):
         raise UserError(f"--kafka-protocol {protocol.lower()} uses no certificates; use ssl or sasl_ssl")
-    return Kafka(args.kafka, settings | {"security_protocol": protocol})
+    return Kafka(args.kafka, settings | {"security_protocol": protocol}, args.kafka_client)
 
 
 def _login(args: KafkaSettings) -> dict[str, Any]:
@@ -77,7 +98,7 @@ def _login(args: KafkaSettings) -> dict[str, Any]:
     return {"sasl_mechanism": mechanism, "sasl_plain_username": username, "sasl_plain_password": password}
 
 
-def _passed_through(text: str) -> dict[str, Any]:
+def _passed_through(text: str, client: str) -> dict[str, Any]:
     """Its errors quote no value, and no word that may be part of one."""
     try:
         pairs = [word.partition("=") for word in shlex.split(text)]
@@ -90,11 +111,11 @@ def _passed_through(text: str) -> dict[str, Any]:
             raise UserError(
                 "--kafka-options takes NAME=VALUE pairs between spaces; quote a value that has one"
             )
-        if name not in _KNOWN:
+        if name not in _KNOWN and client != "confluent":  # librdkafka checks its own names
             raise UserError(f"--kafka-options: kafka-python has no setting {name!r}; check its documentation")
         if name in _RESERVED:
             raise UserError(f"--kafka-options: rumorwatch sets {name} itself; leave it out")
-        settings[name] = _typed(name, value)
+        settings[name] = _typed(name, value) if name in _KNOWN else value
     return settings
 
 
@@ -118,12 +139,15 @@ def _typed(name: str, text: str) -> Any:
     return value
 
 
-def _check_tls_files(settings: Mapping[str, Any]) -> None:
-    """kafka-python would show a bad file only as a timeout."""
+def tls_context(settings: Mapping[str, Any]) -> ssl.SSLContext:
+    """Raises `UserError` if a file is unusable."""
     context, path = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), None
+    context.check_hostname = settings.get("ssl_check_hostname", True)
     try:
         if path := settings.get("ssl_cafile"):
             context.load_verify_locations(path)
+        else:
+            context.load_default_certs()
         if path := settings.get("ssl_certfile"):
             context.load_cert_chain(path, settings.get("ssl_keyfile"), settings.get("ssl_password") or "")
     except OSError as error:
@@ -131,3 +155,4 @@ def _check_tls_files(settings: Mapping[str, Any]) -> None:
             f"cannot load {path} ({error.strerror}); give PEM files, and for an encrypted key "
             "--kafka-options ssl_password=..."
         ) from None
+    return context

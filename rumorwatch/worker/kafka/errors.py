@@ -1,67 +1,94 @@
-"""Says why Kafka could not be used. kafka-python raises only a timeout, and logs the true cause."""
+"""Says why Kafka could not be used.
 
-import logging
+A client that is not let in reports only a timeout. So this connects once more, step by step, to see which
+step fails: the connection, TLS, or the choice of a login. It sends no password.
+"""
+
+import socket
+import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from urllib.parse import urlsplit
 
-from kafka import errors
+from kafka.errors import IllegalSaslStateError, KafkaError
+from kafka.protocol.parser import KafkaProtocol
+from kafka.protocol.sasl import SaslHandshakeRequest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.kafka.client import BadSettings, Denied, KafkaFailure, Refused, Unreachable
+from rumorwatch.worker.kafka.connection import Kafka, tls_context
 
-
-class _LoggedErrors(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.errors: dict[str, Exception] = {}  # by text, since a retry logs the same again
-        self.hung_up_after_greeting = False
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.errors.update({str(each): each for each in record.args or () if isinstance(each, Exception)})
-        # A broker tells its version before any login. Its refusal is often lost in the hang-up that follows.
-        if any(getattr(each, "broker_version", None) for each in record.args or ()):
-            self.hung_up_after_greeting = True
+_PROBE_S = 3
+_DEFAULT_PORT = 9092
 
 
 @contextmanager
 def explaining_kafka_errors(kafka: Kafka) -> Iterator[None]:
-    logged, logger = _LoggedErrors(), logging.getLogger("kafka.net")
-    logger.addHandler(logged)
+    """Turns a `KafkaFailure` into a `UserError`."""
     try:
         yield
-    except errors.KafkaError as error:
-        raise UserError(_explain(kafka, error, logged)) from None
-    finally:
-        logger.removeHandler(logged)
+    except KafkaFailure as failure:
+        raise UserError(_explain(kafka, failure)) from None
 
 
-def _explain(kafka: Kafka, error: Exception, log: _LoggedErrors) -> str:
-    mechanism, logged = kafka.settings.get("sasl_mechanism"), list(log.errors.values())
-    wrong = "token" if mechanism == "OAUTHBEARER" else "username or password"
-    refused_login = f"{kafka} refused the {mechanism} login: wrong {wrong}; correct it"
-    for cause in (error, *logged):
-        if isinstance(cause, UserError):
-            return str(cause)
-        if isinstance(cause, errors.SaslAuthenticationFailedError):
-            return refused_login
-        if isinstance(cause, errors.UnsupportedSaslMechanismError):
-            return f"{kafka} does not offer {mechanism}; give another --kafka-mechanism"
-        if isinstance(cause, errors.IllegalSaslStateError):
-            return f"{kafka} takes no SASL login on this port; leave the login out, or correct --kafka"
-        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
-            return f"the certificate of {kafka} is not trusted ({cause}); check --kafka-ca-file and the host"
-    if log.hung_up_after_greeting and "bootstrap" in str(error):
-        return (
-            refused_login if mechanism else f"{kafka} wants a login; give --kafka-username and its password"
-        )
-    if isinstance(error, errors.KafkaConfigurationError):
-        return f"kafka-python refused its settings ({error}); correct --kafka-options"
-    if isinstance(error, errors.AuthorizationError):
-        return f"{kafka} denied a request ({error}); grant the rights that docs/security.md lists"
-    if not (getattr(error, "retriable", False) or isinstance(error, errors.KafkaTimeoutError)):
-        return f"{kafka} refused a request ({error}); check the broker's settings and log"
+def _explain(kafka: Kafka, failure: KafkaFailure) -> str:
+    if isinstance(failure, BadSettings):
+        return f"the Kafka client refused its settings ({failure}); correct --kafka-options"
+    if isinstance(failure, Denied):
+        return f"{kafka} denied a request ({failure}); grant the rights that docs/security.md lists"
+    if isinstance(failure, Refused):
+        return f"{kafka} refused a request ({failure}); check the broker's settings and log"
+    if not isinstance(failure, Unreachable):
+        return f"{kafka} did not finish a request ({failure}); check that its brokers are up, and try again"
+    cause: Exception = failure
+    is_proxied = kafka.settings.get("proxy_url") or kafka.settings.get("socks5_proxy")
+    for broker in () if is_proxied else kafka.brokers:
+        try:
+            if problem := _login_problem(kafka, _ask_for_login(kafka, broker)):
+                return problem
+        except ssl.SSLCertVerificationError as error:
+            return (
+                f"the certificate of {kafka} is not trusted ({error.verify_message}); "
+                "check --kafka-ca-file and the host"
+            )
+        except (OSError, KafkaError, ValueError) as error:
+            cause = error
     protocol = kafka.settings.get("security_protocol", "PLAINTEXT").lower()
     return (
-        f"cannot reach {kafka} over {protocol} ({logged[0] if logged else error}); start it, or correct "
-        "--kafka, or give the --kafka-protocol, login and certificate that this port wants"
+        f"cannot reach {kafka} over {protocol} ({cause}); start it, or correct --kafka, "
+        "or give the --kafka-protocol, login and certificate that this port wants"
     )
+
+
+def _ask_for_login(kafka: Kafka, broker: str) -> Any:
+    """The broker's answer to a SASL handshake, which lists the logins that the port offers."""
+    address = urlsplit(f"//{broker}")
+    with ExitStack() as stack:
+        link = socket.create_connection((address.hostname, address.port or _DEFAULT_PORT), _PROBE_S)
+        stack.enter_context(link)
+        if kafka.settings.get("security_protocol", "").endswith("SSL"):
+            link = tls_context(kafka.settings).wrap_socket(link, server_hostname=address.hostname)
+            stack.enter_context(link)
+        protocol = KafkaProtocol(client_id="rumorwatch", receive_message_max_bytes=2**16)
+        protocol.send_request(SaslHandshakeRequest[1](kafka.settings.get("sasl_mechanism", "PLAIN")))
+        link.sendall(protocol.send_bytes())
+        while data := link.recv(4096):
+            for _, answer in protocol.receive_bytes(data):
+                return answer
+    raise ConnectionError("it hung up")
+
+
+def _login_problem(kafka: Kafka, answer: Any) -> str | None:
+    mechanism, offered = kafka.settings.get("sasl_mechanism"), ", ".join(answer.mechanisms)
+    if answer.error_code == IllegalSaslStateError.errno:
+        problem = f"{kafka} takes no SASL login on this port; leave the login out, or correct --kafka"
+        return problem if mechanism else None
+    if not mechanism:
+        return f"{kafka} wants a login ({offered}); give --kafka-username and its password"
+    if mechanism not in answer.mechanisms:
+        return f"{kafka} does not offer {mechanism}, only {offered}; give another --kafka-mechanism"
+    if tokens := kafka.settings.get("sasl_oauth_token_provider"):
+        tokens.token()  # raises its own `UserError` if there is none to be had
+    wrong = "token" if tokens else "username or password"
+    return f"{kafka} refused the {mechanism} login: wrong {wrong}; correct it"

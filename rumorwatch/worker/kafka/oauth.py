@@ -1,4 +1,4 @@
-"""Tokens for Kafka's OAUTHBEARER login. kafka-python asks for one on its IO thread, at each connection."""
+"""Tokens for Kafka's OAUTHBEARER login. The clients ask for one from threads of their own."""
 
 import ssl
 import time
