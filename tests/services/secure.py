@@ -26,8 +26,8 @@ class Certificates:
     def __init__(self, folder: Path) -> None:
         authority = trustme.CA(key_type=trustme.KeyType.RSA)
         issued = authority.issue_cert(HOST, key_type=trustme.KeyType.RSA)
-        self.ca, self.cert, self.key, self.keystore = (
-            folder / name for name in ("ca.pem", "cert.pem", "key.pem", "keystore.p12")
+        self.ca, self.cert, self.key, self.keystore, self.truststore = (
+            folder / name for name in ("ca.pem", "cert.pem", "key.pem", "keystore.p12", "truststore.p12")
         )
         authority.cert_pem.write_to_path(self.ca)
         issued.cert_chain_pems[0].write_to_path(self.cert)
@@ -42,6 +42,10 @@ class Certificates:
                 [x509.load_pem_x509_certificate(self.ca.read_bytes())],
                 encryption.build(_STORE_PASSWORD.encode()),
             )
+        )
+        trusted = pkcs12.PKCS12Certificate(x509.load_pem_x509_certificate(self.ca.read_bytes()), b"ca")
+        self.truststore.write_bytes(
+            pkcs12.serialize_java_truststore([trusted], encryption.build(_STORE_PASSWORD.encode()))
         )
 
     def redis_config(self) -> str:
@@ -74,7 +78,7 @@ def secure_kafka(certificates: Certificates) -> Iterator[SecureKafka]:
         'unsecuredLoginStringClaim_sub="broker";',
     }
     for store in ("keystore", "truststore"):
-        settings[f"ssl.{store}.location"] = str(certificates.keystore)
+        settings[f"ssl.{store}.location"] = str(getattr(certificates, store))
         settings[f"ssl.{store}.password"], settings[f"ssl.{store}.type"] = _STORE_PASSWORD, "PKCS12"
     with local_broker(min(ports), SETTINGS | settings, scram=f"{USER}:{PASSWORD}") as runner:
         Server("Kafka", min(ports), runner, check_serving).start()

@@ -214,7 +214,7 @@ class ConfluentConsumer:
         times = map(itemgetter(1), map(Message.timestamp, messages))
         keys, values = map(Message.key, messages), map(Message.value, messages)
         records = list(map(Record, topics, numbers, offsets, times, keys, values))
-        lasts = dict(zip(zip(topics, numbers, strict=True), offsets, strict=True))
+        lasts: dict[Any, Any] = dict(zip(zip(topics, numbers, strict=True), offsets, strict=True))
         positions = {client.name_of(*partition): last + 1 for partition, last in lasts.items()}
         return Fetched(records, positions | {n: max(end, positions.get(n, 0)) for n, end in ends.items()})
 
