@@ -69,6 +69,16 @@ def test_a_reader_passes_markers_aborted_records_and_what_retention_took(target,
         assert reader.offsets_at(time.time() + 60) == reader.ends()
 
 
+def test_one_reader_serves_many_reads_even_if_one_is_dropped(target, namespace):
+    create_topics(target, {namespace: Layout(2)})
+    with closing(TopicReader(target, namespace)) as reader, closing(Publisher(target)) as publisher:
+        for turn in range(3):
+            starts, values = reader.ends(), [b"%d-%d" % (turn, n) for n in range(10)]
+            publisher.publish(Output(namespace, value, value) for value in values)
+            next(reader.read(reader.starts(), reader.ends()))
+            assert sorted(each.value for each in reader.read(starts, reader.ends())) == values
+
+
 def test_a_refused_record_goes_once_the_topic_takes_it_and_the_rest_go_once(target, kafka, namespace):
     other = f"{namespace}.other"
     create_topics(target, {namespace: Layout(1, {"max.message.bytes": "20000"}), other: Layout(1)})
@@ -109,11 +119,11 @@ def test_members_that_work_between_short_polls_share_the_partitions(kafka, clien
 
     def member(number, library):
         group = Group(namespace, [namespace], lambda: None, lambda: not done.is_set())
-        with closing(Kafka([kafka], client=library).consumer(10, group)) as consumer:
+        with closing(Kafka([kafka], client=library).consumer(group)) as consumer:
             while not done.wait(0.05):
                 consumer.read_from({})
                 try:
-                    consumer.poll(0.001)
+                    consumer.poll(0.001, 10)
                 except KafkaFailure:  # it was given partitions, and not yet told where to read them
                     continue
                 shares[number] = consumer.assigned()

@@ -22,7 +22,7 @@ from rumorwatch.worker.kafka.client import GaveUp as GaveUp
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 
-_COMPACTED = Layout(1, {"cleanup.policy": "compact"})
+_DAY_MS = "86400000"
 _READ_AT_ONCE = 2000
 _PATIENCE_S = 20
 
@@ -31,8 +31,9 @@ def create_missing_topics(kafka: Kafka, names: Iterable[str], partitions: int = 
     layouts = dict.fromkeys(names, Layout(partitions))
     if isinstance(names, Topics):  # these must last, since Redis is rebuilt from them
         lasting = {
-            "cases": _COMPACTED,
-            "erasures": _COMPACTED,
+            # Only a closed segment is compacted, and an erased case must not linger.
+            "cases": Layout(1, {"cleanup.policy": "compact", "segment.ms": _DAY_MS}),
+            "erasures": Layout(1, {"cleanup.policy": "compact"}),
             "verdicts": Layout(partitions, {"retention.ms": "-1"}),
         }
         layouts |= {name: lasting[role] for role, name in names._asdict().items() if role in lasting}
@@ -93,7 +94,7 @@ class TopicReader:
     """Joins no group, so it disturbs no other subscriber. Offsets are by partition name."""
 
     def __init__(self, kafka: Kafka, topic: str) -> None:
-        self._consumer = kafka.consumer(_READ_AT_ONCE)
+        self._consumer = kafka.consumer()
         try:
             self._partitions = self._consumer.partitions_of(topic)
             if not self._partitions:
@@ -124,7 +125,7 @@ class TopicReader:
         heard_at = time.monotonic()
         while positions:
             try:
-                records, moved = self._consumer.poll(WAIT_SLICE_S)
+                records, moved = self._consumer.poll(WAIT_SLICE_S, _READ_AT_ONCE)
             except LostPlace:  # retention has passed it, or the topic was made anew
                 firsts, lasts = self.starts(), self.ends()
                 positions = unfinished(
@@ -144,6 +145,7 @@ class TopicReader:
                 heard_at = time.monotonic()
             elif ends is not None and time.monotonic() - heard_at > _PATIENCE_S:
                 raise KafkaFailure("the brokers stopped answering")
+        self._consumer.read_from({})  # a fetch that waits for records would hold up the next question
 
     def close(self) -> None:
         self._consumer.close()

@@ -100,7 +100,7 @@ class Consumer(Protocol):
     def read_from(self, offsets: Mapping[str, int]) -> None:
         """Read just these partitions. With none, `poll` still keeps the consumer in its group."""
 
-    def poll(self, timeout_s: float) -> Fetched:
+    def poll(self, timeout_s: float, most: int) -> Fetched:
         """Returns as soon as it has any record."""
 
     def commit(self, offsets: Mapping[str, int], wait: bool) -> None: ...

@@ -135,9 +135,9 @@ def _offsets(partitions: Iterable[TopicPartition]) -> dict[str, int]:
 
 
 class ConfluentConsumer:
-    def __init__(self, kafka: Kafka, batch_size: int, group: Group | None) -> None:
+    def __init__(self, kafka: Kafka, group: Group | None) -> None:
         self.is_member = False
-        self._batch_size, self._group = batch_size, group
+        self._group = group
         self._assigned: list[str] = []
         self._reading: dict[str, TopicPartition] = {}
         config = {
@@ -198,11 +198,11 @@ class ConfluentConsumer:
         self._consumer.assign(list(self._reading.values()))
 
     @_translating_errors()
-    def poll(self, timeout_s: float) -> Fetched:
+    def poll(self, timeout_s: float, most: int) -> Fetched:
         # `consume` waits until it has as many as it is asked for, so only the first is waited for.
         messages = self._consumer.consume(1, timeout_s)
-        if messages and self._batch_size > 1:
-            messages += self._consumer.consume(self._batch_size - 1, 0)
+        if messages and most > 1:
+            messages += self._consumer.consume(most - 1, 0)
         ends: dict[str, int] = {}
         if any(map(Message.error, messages)):
             ends = self._ends_among(messages)

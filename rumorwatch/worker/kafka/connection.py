@@ -35,14 +35,14 @@ class Kafka:
     def __str__(self) -> str:
         return f"Kafka at {','.join(self.brokers)}"
 
-    def consumer(self, batch_size: int, group: Group | None = None) -> Consumer:
+    def consumer(self, group: Group | None = None) -> Consumer:
         if self.client == "confluent":
             from rumorwatch.worker.kafka.confluent_client import ConfluentConsumer
 
-            return ConfluentConsumer(self, batch_size, group)
+            return ConfluentConsumer(self, group)
         from rumorwatch.worker.kafka.python_client import PythonConsumer
 
-        return PythonConsumer(self, batch_size, group)
+        return PythonConsumer(self, group)
 
     def producer(self, batch_bytes: int) -> Producer:
         if self.client == "confluent":

@@ -78,7 +78,7 @@ class _OnAssigned(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class PythonConsumer:
-    def __init__(self, kafka: Kafka, batch_size: int, group: Group | None) -> None:
+    def __init__(self, kafka: Kafka, group: Group | None) -> None:
         self._group = group
         self._consumer = open_client(
             kafka,
@@ -89,7 +89,6 @@ class PythonConsumer:
             auto_offset_reset="none",
             allow_auto_create_topics=False,
             isolation_level="read_committed",
-            max_poll_records=batch_size,
             fetch_max_bytes=16 * 2**20,
             fetch_max_wait_ms=client.FETCH_WAIT_MS,
             # A session leaves idle partitions out of its replies, so their ends would stay unknown.
@@ -139,7 +138,7 @@ class PythonConsumer:
 
     @translating_errors()
     def read_from(self, offsets: Mapping[str, int]) -> None:
-        if not self._group:
+        if offsets and not self._group:
             self._consumer.assign([_partition(name) for name in offsets])
         self._consumer.pause(*self._consumer.assignment())
         for name, offset in offsets.items():
@@ -147,14 +146,14 @@ class PythonConsumer:
             self._consumer.resume(_partition(name))
 
     @translating_errors()
-    def poll(self, timeout_s: float) -> Fetched:
+    def poll(self, timeout_s: float, most: int) -> Fetched:
         consumer = self._consumer
-        by_partition = consumer.poll(timeout_s * 1000)
+        by_partition = consumer.poll(timeout_s * 1000, most)
         # kafka-python throws away a join that completes between two polls, so leave it no time between them.
         while self._group and not by_partition and not self.is_member:
             if not self._group.keep_waiting():
                 raise client.GaveUp
-            by_partition = consumer.poll(WAIT_SLICE_S * 1000)
+            by_partition = consumer.poll(WAIT_SLICE_S * 1000, most)
         records = [
             Record(each.topic, each.partition, each.offset, each.timestamp, each.key, each.value)
             for own in by_partition.values()

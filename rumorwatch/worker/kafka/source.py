@@ -36,9 +36,9 @@ class Source:
         self._reached: dict[str, int] = {}  # the stored offsets, as last known
         self._ends: dict[str, int] = {}
         self._heard_at = time.monotonic()
-        self._posts_topic = topics.posts
+        self._posts_topic, self._batch_size = topics.posts, batch_size
         membership = Group(group, [topics.posts, topics.verdicts], self.lose_place, keep_waiting)
-        self._consumer = kafka.consumer(batch_size, membership)
+        self._consumer = kafka.consumer(membership)
 
     @property
     def is_member(self) -> bool:
@@ -72,9 +72,12 @@ class Source:
         if offsets and not paused:
             log.info("reading", extra={"offsets": offsets})
 
-    def poll(self, wait: bool = True) -> Batch | None:
+    def poll(self, wait: bool = True, limit: int | None = None) -> Batch | None:
+        """`limit` asks for fewer records than the batch size."""
         try:
-            records, positions = self._consumer.poll(_POLL_S if wait else _GLANCE_S)
+            records, positions = self._consumer.poll(
+                _POLL_S if wait else _GLANCE_S, limit or self._batch_size
+            )
             self._follow_ends(is_quiet=not records)
         except KafkaFailure as failure:
             self.lose_place()  # records may have gone with it. Resuming finds the place, and reports any gap
