@@ -17,7 +17,7 @@ _TWINS = """
     AΑАᎪᗅꓮ BꞴΒВᏴᗷꓐ CϹⲤСᏟꓚᑕ DᎠᗞᗪꓓԀ EΕЕᎬꓰ FꞘϜᖴꓝ GԌᏀᏳꓖ HΗⲎНᎻᕼꓧҺ IΙⲒІӀꓲ JꞲͿЈᎫᒍꓙ KΚⲔКᏦꓗ LⳐᏞᒪꓡ
     MΜϺⲘМᎷᗰꓟ NΝⲚꓠᑎ OΟⲞОՕꓳ PΡⲢРᏢᑭꓑ QԚ RᎡᏒᖇꓣ SЅՏᏕᏚꓢ TΤⲦТᎢꓔ UՍᑌꓴ VѴᏙᐯꓦ WԜᎳᏔꓪ XꞳΧⲬХꓫ YΥϒⲨУҮᎩᎽꓬ ZΖᏃꓜ ËЁ ÏЇ
 """
-_TO_LATIN = {ord(twin): letter for letter, *twins in _TWINS.split() for twin in twins}
+_TO_LATIN = {ord(twin): group[0] for group in _TWINS.split() for twin in group[1:]}
 for _first in "Ⓐ🄰🅐🅰":  # alone, some of these are emoji
     _TO_LATIN |= dict(enumerate(ascii_uppercase, ord(_first)))
 _TO_LATIN |= dict(enumerate(ascii_uppercase.lower(), ord("ⓐ")))
