@@ -9,14 +9,16 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 
+from rumorwatch.core.records.labels import of_replies
 from rumorwatch.core.records.posts import Deletion, Post
 from rumorwatch.core.scoring.card import Architecture, Card
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.encoder import NgramEncoder, Vocabulary
 from rumorwatch.core.scoring.features import Run, build_frame, posts_of
+from rumorwatch.core.session import Session
 from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.state.score_state import log_odds_of
 from rumorwatch.core.text.ngrams import hash_ngrams
-from rumorwatch.replay.session import Session
 from rumorwatch.replay.training.networks import Aim, StanceNet, model_of
 
 START = 1_772_359_200.0
@@ -134,11 +136,11 @@ class Played:
         for outcome in self.session.feed(posts, batch):
             self.alerts += outcome.alerts
             self.labels += [row for labels in outcome.labels for row in labels.rows()]
-            self.reply_labels += [row for labels in outcome.reply_labels for row in labels.rows()]
-            self.refused += [entry for entry, _ in outcome.refused]
-            self.applied += outcome.applied
-            self.duplicates += outcome.duplicates
-            self.skipped += outcome.skipped.total()
+            self.reply_labels += [row for labels in of_replies(outcome.labels) for row in labels.rows()]
+            self.refused += [entry for entry, _ in outcome.outcomes.refused]
+            self.applied += outcome.outcomes.applied
+            self.duplicates += outcome.outcomes.duplicates
+            self.skipped += outcome.outcomes.skipped.total()
         return self
 
     def score(self, event="e"):
@@ -150,6 +152,10 @@ class Played:
 
 def play(posts, model=None, batch=1000, threshold=None):
     return Played(Session(Catalogue([model or tiny_model()], threshold))).feed(posts, batch)
+
+
+def timeline_of(score):
+    return [(hour, sums.posts, log_odds_of(sums)) for hour, sums in score.timeline()]
 
 
 def write_jsonl(path, posts, extra=lambda post: {}):

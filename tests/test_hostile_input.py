@@ -20,8 +20,8 @@ from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.posts import decode_post, encode_post
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.session import Session
 from rumorwatch.replay.readers import read_archive
-from rumorwatch.replay.session import Session
 from rumorwatch.settings import values
 from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.kafka.connection import kafka_of
@@ -147,7 +147,7 @@ from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.records.posts import MAX_LISTED_AUTHORS, MAX_TEXT_CHARS, decode_post
-from rumorwatch.replay.session import Session
+from rumorwatch.core.session import Session
 
 def record(n, **fields):
     return json.dumps({"id": n, "event_id": n // 2, "created_at": n, "text": "", **fields}).encode()
@@ -163,7 +163,7 @@ texts = [(unit * MAX_TEXT_CHARS)[:MAX_TEXT_CHARS] for unit in units] + ["e" + "\
 taken = [record(n, text=text, mentions=authors, follows=authors) for n, text in enumerate(texts[:-1] * 4)]
 taken.append(record(100, text=texts[-1]))
 [outcome] = session.feed(list(map(decode_post, taken)))
-print(outcome.applied + outcome.skipped.total())
+print(outcome.outcomes.applied + outcome.outcomes.skipped.total())
 for unit in (b"[", b'{"a":', b'"[', b'[\\\\"', b'["\\\\', b"9", b" "):
     for size in (MAX_RECORD_BYTES, 50 * 2**20):
         try:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rumorwatch.settings.declaring import argument, command, flag, option
 from rumorwatch.settings.kafka import KafkaSettings
+from rumorwatch.settings.models import ModelSettings
 from rumorwatch.settings.redis import RedisSettings
 from rumorwatch.settings.topics import VerdictsTopic
 from rumorwatch.settings.values import identifier, one_of
@@ -13,7 +14,7 @@ _subject = partial(option, "ID", identifier, variable=False, exclusive="subject"
 
 
 @command("event", "show why an event stands where it does", "worker.commands.event:print_event")
-class EventSettings(RedisSettings):
+class EventSettings(RedisSettings, ModelSettings):
     event_id: str = argument("ID", identifier)
     json: bool = flag("print one JSON object")
 

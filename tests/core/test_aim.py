@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from rumorwatch.core.cases.alerts import explain
+from rumorwatch.core.cases.lookup import explain_stored
 from rumorwatch.core.state.score_state import EVIDENCE_POSTS
-from tests.made_up import frame_of, play, post, stream, tiny_model
+from tests.made_up import frame_of, play, post, stream, timeline_of, tiny_model
 
 
 def from_scratch(model, posts):
@@ -59,7 +59,7 @@ def test_the_timeline_is_the_formula_at_each_filled_hour_even_for_late_posts(see
     texts = list({each.text for each in stream(seed) if each.text.count(" ") > 4})[:40]
     ages = (rng.choice([0.2, 0.9, 1.0, 3.5, 4.1, 9.9, 300.0], len(texts)) * 3600).tolist()
     replies = [post(f"p{n}", "root", at, text) for n, (at, text) in enumerate(zip(ages, texts, strict=True))]
-    timeline = list(play([post("root"), *replies], model, batch=7).score().timeline())
+    timeline = timeline_of(play([post("root"), *replies], model, batch=7).score())
 
     assert [hour for hour, _, _ in timeline] == sorted({0, *(at // 3600 for at in ages)})
     for hour, posts, log_odds in timeline:
@@ -75,8 +75,8 @@ def test_the_timeline_is_the_formula_at_each_filled_hour_even_for_late_posts(see
 def test_the_evidence_is_the_strongest_posts_with_their_exact_shares(seed, units):
     model, posts = tiny_model(seed, units=units), stream(seed, events=6)
     session = play(posts, model).session
-    for event_id, state in session.states.items():
-        why = explain(event_id, state.root, state.score, session.store.read_all_posts([event_id])[0])
+    for event_id in session.states:
+        _, why = explain_stored(session.store, session.catalogue, event_id)
         _, shares = from_scratch(model, [each for each in posts if each.event_id == event_id])
         replies = sorted(set(shares) - {"p0"}, key=lambda post_id: -abs(shares[post_id]))
         expected = {post_id: shares[post_id] for post_id in ["p0", *replies[:EVIDENCE_POSTS]]}

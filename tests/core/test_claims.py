@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from rumorwatch.core.cases.similarity import compare, imprint_of, signatures_of
 
 from rumorwatch.core.cases.alerts import alert_id_of
 from rumorwatch.core.cases.policy import to_confidence
-from rumorwatch.core.cases.similarity import compare, imprint_of, signatures_of
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.verdicts import Verdict, decode_verdict
 from tests.made_up import START, deletion, edit, play, post, stream

@@ -4,14 +4,14 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from rumorwatch.core.cases.policy import advance
+from rumorwatch.core.cases.policy import AlertStatus, time_of_next
 from rumorwatch.core.engine.cycles import REMEMBERED_REPLIES
 from rumorwatch.core.engine.edits import MAX_ROOTS
 from rumorwatch.core.engine.open_event import MAX_RUN_POSTS
 from rumorwatch.core.scoring.catalogue import Catalogue, open_catalogue
-from rumorwatch.core.state.event_state import AlertStatus, pack_state
-from rumorwatch.replay.session import Session
-from tests.made_up import START, Played, messy_stream, play, post, stream, tiny_model
+from rumorwatch.core.session import Session
+from rumorwatch.core.state.event_state import pack_state
+from tests.made_up import START, Played, messy_stream, play, post, stream, timeline_of, tiny_model
 
 
 def disordered(seed):
@@ -106,6 +106,14 @@ def test_an_earlier_root_takes_over():
     assert played.score().log_odds == play([first, second, reply]).score().log_odds
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_post_that_the_event_is_named_after_stays_its_root(order):
+    root, stray = post("e", at=60), post("stray", at=59, text="lovely thanks")
+    played = play([root, stray][::order], batch=1, threshold=0)
+    assert played.session.states["e"].root.id == played.alerts[-1].root.id == "e"
+    assert played.score().sums.root_term == play([root]).score().sums.root_term
+
+
 def test_the_root_changes_a_limited_number_of_times():
     state = play([post(f"p{n}", at=-n) for n in range(100)]).session.states["e"]
     assert (state.root.id, state.posts) == (f"p{MAX_ROOTS - 1}", 100)
@@ -114,7 +122,7 @@ def test_the_root_changes_a_limited_number_of_times():
 def test_a_new_model_rescores_the_whole_event_and_raises_nothing_twice():
     posts, new_model = stream(1, events=1, most_replies=200), tiny_model(5)
     played = play(posts[:-1], threshold=0)
-    played.session.catalogue = Catalogue([new_model], threshold=0)
+    played.session.cases.catalogue = Catalogue([new_model], threshold=0)
     played.feed(posts[-1:])
     fresh = play(posts, new_model).score("e0")
     assert (played.score("e0").model, played.score("e0").log_odds) == (new_model.version, fresh.log_odds)
@@ -178,13 +186,13 @@ def test_shuffled_replies_give_the_ordered_score_unless_one_repeats_another(seed
     played = play([root, *replies], batch=7)
     assert not played.refused
     assert played.score("e0").log_odds == pytest.approx(ordered.log_odds, abs=1e-9)
-    assert list(played.score("e0").timeline()) == [pytest.approx(point) for point in ordered.timeline()]
+    assert timeline_of(played.score("e0")) == [pytest.approx(point) for point in timeline_of(ordered)]
 
 
 def test_a_post_dated_far_ahead_does_not_hold_later_alerts_there():
-    far = AlertStatus(1, True, 0.0, START + 1e9)
-    assert advance(far, True, 2.0, START, (), 1)[1].at == START
-    assert advance(replace(far, at=START + 60), True, 2.0, START, (), 1)[1].at == START + 60
+    far = AlertStatus(1, True, at=START + 1e9)
+    assert time_of_next(far, START) == START
+    assert time_of_next(replace(far, at=START + 60), START) == START + 60
 
 
 def test_padding_and_the_spelling_of_accents_change_no_score():

@@ -68,7 +68,7 @@ def test_a_flood_retracts_no_alert_and_hides_no_doubt(bundled, flood):
     root = post("root", text=suspect)
     just_reached = to_confidence(play([root], model).score().log_odds - 1e-6)
     played = play([root, *flood(delight)], model, threshold=just_reached)
-    assert played.session.states["e"].alert.active
+    assert played.session.case("e").status.is_active
     assert "retracted" not in [alert.type for alert in played.alerts]
     once, flooded = (
         play([root, *posts, *crowd(doubt)], model).score() for posts in (flood(delight)[:1], flood(delight))

@@ -2,18 +2,18 @@ import random
 
 import pytest
 
-from rumorwatch.core.cases.policy import AlertPolicy, advance, to_log_odds
-from rumorwatch.core.state.event_state import NEVER_ALERTED
+from rumorwatch.core.cases.policy import AlertStatus, earns_alert, has_moved, to_log_odds, type_of_next
+from rumorwatch.core.state.score_state import Sums
 
 
 def alerts_for(confidences, threshold=0.8):
-    policy, status, alerts = AlertPolicy(threshold), NEVER_ALERTED, []
+    status, alerts = AlertStatus(), []
     for confidence in confidences:
-        low, high, _ = policy.quiet_range(status)
-        if not low <= to_log_odds(confidence) < high:
-            log_odds = to_log_odds(confidence)
-            kind, status = advance(status, policy.stands(status, log_odds), log_odds, 0, (), 1)
-            alerts.append((kind, status.revision, confidence))
+        log_odds = to_log_odds(confidence)
+        stands = earns_alert(status, threshold, log_odds)
+        if stands != status.is_active or (stands and has_moved(status, log_odds, Sums(0.0, posts=1))):
+            alerts.append((type_of_next(status, stands), status.revision + 1, confidence))
+            status = AlertStatus(status.revision + 1, stands, stands, log_odds)
     return alerts
 
 

@@ -100,7 +100,7 @@ def test_an_archive_too_large_for_memory_gives_the_same_files(tmp_path, tiny_fol
     in_memory, opened = files(), []
     monkeypatch.setattr("rumorwatch.replay.sorter.HELD_BYTES", 50_000)
     monkeypatch.setattr(
-        "rumorwatch.replay.session.DiskStore", lambda: opened.append(DiskStore()) or opened[0]
+        "rumorwatch.replay.backtest.command.DiskStore", lambda: opened.append(DiskStore()) or opened[0]
     )
     assert (files(), len(opened)) == (in_memory, 1)
 

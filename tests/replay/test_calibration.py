@@ -88,8 +88,8 @@ def test_the_bundled_models_are_copied_together_and_one_without_events_keeps_its
 ):
     assert calibrate(archive, model="auto") == 0
     before, after = (open_catalogue(choice).by_language for choice in ("auto", str(tmp_path / "ours")))
-    assert after["zh"].policy.threshold == before["zh"].policy.threshold
-    assert after["en"].policy.threshold != before["en"].policy.threshold
+    assert after["zh"].threshold == before["zh"].threshold
+    assert after["en"].threshold != before["en"].threshold
 
 
 @pytest.mark.parametrize(

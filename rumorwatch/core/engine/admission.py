@@ -3,25 +3,29 @@
 from itertools import chain
 
 from rumorwatch.core.engine.cycles import closes_cycle
-from rumorwatch.core.engine.edits import MAX_ROOTS, delete, edit, take_late_root
-from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, OpenEvent, Step
+from rumorwatch.core.engine.edits import delete, edit, take_late_root, would_be_root
+from rumorwatch.core.engine.leads import Standing
+from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, OpenEvent, Work
+from rumorwatch.core.engine.outcomes import DUPLICATE
+from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.posts import Entry, Post
 from rumorwatch.core.scoring.features import Run
-from rumorwatch.core.state.stored_posts import REMOVED
+from rumorwatch.core.state.stored_posts import REMOVED, pack_post
 
 
-def next_step(event: OpenEvent) -> Step | None:
+def next_work(event: OpenEvent) -> Work | None:
     """It must be done before the next is taken. There is no next unless the event then has a detour."""
     state = event.state
     while True:
         if event.detour:
-            if step := next(event.detour, None):
-                return step
-            event.detour = None
+            if work := next(event.detour, None):
+                return work
+            event.detour = event.detour_for = None
         if posts := _new_posts(event):
             state.posts += len(posts)
+            event.count_new(posts)
             if not (state.root and state.score):
-                event.keep_unscored(posts)
+                _keep_unscored(event, posts)
             elif len(posts) <= MAX_RUN_POSTS:
                 return Run(state.root, state.score, posts, event.known)
             else:
@@ -42,12 +46,14 @@ def _new_posts(event: OpenEvent) -> list[Post]:
         elif (parent_id := entry.parent_id) is not None:
             has_parent = parent_id in known
             if (state.dangling or not has_parent) and closes_cycle(state, entry.id, parent_id, has_parent):
-                event.context.unapplied.append((entry, "reply_cycle"))
+                event.context.outcomes.refuse(
+                    entry, BadPost("reply_cycle", "the post would be its own ancestor")
+                )
                 continue
         elif not (state.root or state.posts or posts):
             event.set_root(entry)
-            event.start_score_state()
-        elif not state.root or (entry.created_at < state.root.created_at and state.roots_seen < MAX_ROOTS):
+            event.start_score()
+        elif would_be_root(state, entry):
             event.detour = take_late_root(event, entry)
         if event.detour:
             event.detour_for = entry
@@ -57,12 +63,21 @@ def _new_posts(event: OpenEvent) -> list[Post]:
     return posts
 
 
+def _keep_unscored(event: OpenEvent, posts: list[Post]) -> None:
+    """Without a root or a model, posts are only stored, to be scored when one comes."""
+    for post in posts:
+        event.keep(post.id, pack_post(post))
+    if root := event.new_root:  # it may still repeat a claim that is known in another language
+        event.steps.append(Standing(event.state.root, None, 1, root.created_at, root, root))
+        event.new_root = None
+
+
 def _is_old_news(event: OpenEvent, entry: Entry) -> bool:
     """Of a deletion, or of a post that the event has had."""
     if event.known.get(entry.id) == REMOVED:
-        event.context.unapplied.append((entry, "deleted" if isinstance(entry, Post) else "duplicate"))
+        event.count([entry], "deleted" if isinstance(entry, Post) else DUPLICATE)
     elif isinstance(entry, Post) and entry.edited_at is None:
-        event.context.unapplied.append((entry, "duplicate"))
+        event.count([entry], DUPLICATE)
     else:
         return False
     return True

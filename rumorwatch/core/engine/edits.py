@@ -5,98 +5,115 @@ from collections.abc import Generator, Iterator
 from msgspec.structs import replace
 
 from rumorwatch.core.engine.cycles import forget_anchored
-from rumorwatch.core.engine.open_event import Need, OpenEvent, Step
+from rumorwatch.core.engine.open_event import Need, OpenEvent, Work
+from rumorwatch.core.engine.outcomes import APPLIED, DUPLICATE
 from rumorwatch.core.engine.removal import MAX_RESCORED_POSTS, remove, withdraw
-from rumorwatch.core.records.posts import STANCES, Deletion, Post
+from rumorwatch.core.records.posts import STANCES, Deletion, Entry, Post
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.core.state.stored_posts import REMOVED, pack_post, unpack_label, unpack_post
 
 # Each change of root rescores the event, so an endless series of them would cost quadratic time.
 MAX_ROOTS = 16
+MAX_POSTS_RESCORED_FOR_EDITS = 250_000  # over an event's life, beyond its first MAX_ROOTS roots
 
 
-def catch_up(event: OpenEvent) -> None:
+def catch_up(event: OpenEvent, is_unsettled: bool) -> None:
     """Finds a stored event's model, and sets a detour if that has changed or if posts have been erased."""
     state = event.state
     if root := state.root:
         event.detector = detector = event.context.catalogue.by_language.get(root.language)
-        score, version = state.score, detector.model.version if detector else None
-        if (score.is_partial or score.model != version) if score else version:
+        if (state.score.model if state.score else None) != (detector.model.version if detector else None):
             state.stale = True
-        if state.stale or state.alert.outdated:
-            event.detour = _settle(event, state.alert.at)
+    if state.stale or is_unsettled:
+        event.detour = _settle(event, 0.0, None)
 
 
-def take_late_root(event: OpenEvent, post: Post) -> Iterator[Step]:
+def would_be_root(state: EventState, post: Post) -> bool:
+    """Of a post with no parent. The root is the one that the event is named after, or else the earliest."""
+    root = state.root
+    if root is None or post.id == post.event_id:
+        return True
+    return root.id != post.event_id and post.created_at < root.created_at and state.roots_seen < MAX_ROOTS
+
+
+def take_late_root(event: OpenEvent, post: Post) -> Iterator[Work]:
     state = event.state
-    becomes_root = state.root is not None or _may_change_root(state)
+    becomes_root = state.root is not None or post.id == event.id or _may_change_root(state)
     event.keep(post.id, pack_post(post))
     state.posts += 1
     if becomes_root:
         event.set_root(post)
         state.stale = True
-        yield from _settle(event, post.created_at)
-        if state.score is None:
-            event.context.unapplied.append((post, "language"))
+        yield from _settle(event, post.created_at, post)
+    event.count_new([post])
 
 
-def edit(event: OpenEvent, version: Post) -> Iterator[Step]:
+def edit(event: OpenEvent, version: Post) -> Iterator[Work]:
     state, packed, edited_at = event.state, event.known[version.id], version.edited_at
     assert edited_at is not None
     old, _ = unpack_post(event.id, version.id, packed)
     if old.edited_at is not None and edited_at <= old.edited_at:
-        event.context.unapplied.append((version, "duplicate"))
+        event.count([version], DUPLICATE)
         return
+    event.count([version], APPLIED)
     language = version.language or old.language
     new = replace(old, text=version.text, mentions=version.mentions, language=language, edited_at=edited_at)
-    is_root = state.root is not None and state.root.id == new.id
-    if new.text == old.text or (is_root and not _may_change_root(state)):
+    if new.text == old.text:
         label = unpack_label(packed)
         event.keep(new.id, pack_post(new, label.stance, label.memory, label.pull))
-        if new.text != old.text and state.alert.revision:
-            state.alert = replace(state.alert, outdated=True)
     else:
-        withdraw(state, old, packed)
-        event.keep(new.id, pack_post(new))
-        if is_root:
-            event.set_root(new)
-        elif version.parent_id != new.parent_id:  # its true parent was not read with the batch
-            state.stale = True
-        elif not state.stale:
-            yield from _quietly(event, [new])
-    yield from _settle(event, edited_at)
+        event.supersede(new.id, pack_post(new))
+        if state.root and state.root.id == new.id:
+            yield from _edit_root(event, new)
+        else:
+            withdraw(state, old, packed)
+            if version.parent_id != new.parent_id:  # its true parent was not read with the batch
+                state.stale = True
+            elif not state.stale:
+                yield from _silently(event, [new])
+    yield from _settle(event, edited_at, version)
 
 
-def delete(event: OpenEvent, deletion: Deletion) -> Iterator[Step]:
-    packed = event.known.get(deletion.id)
-    event.keep(deletion.id, REMOVED)
-    if not packed:
+def _edit_root(event: OpenEvent, root: Post) -> Iterator[Work]:
+    """Once whole rescorings have cost too much, only the root is scored again."""
+    state, score, detector, former = event.state, event.state.score, event.detector, event.state.root
+    is_affordable = _may_change_root(state) or state.roots_seen * state.posts <= MAX_POSTS_RESCORED_FOR_EDITS
+    event.set_root(root)
+    if is_affordable:
+        state.score, state.stale = None, True
+    elif score:
+        event.detector, state.root = detector, former  # the replies' scores are those of this model
+        event.start_score()
+        yield from _silently(event, [root])
+        state.score = state.score and score.with_root_of(state.score)
+    else:
+        state.stale = event.detector is not None
+
+
+def delete(event: OpenEvent, deletion: Deletion) -> Iterator[Work]:
+    packed, at = event.known.get(deletion.id), deletion.deleted_at
+    event.supersede(deletion.id, REMOVED)
+    event.count([deletion], APPLIED)
+    if packed:
+        post, _ = unpack_post(event.id, deletion.id, packed)
+        remove(event.state, post, packed)
+        at = at or post.created_at
+    else:  # it has yet to come, or it has expired and an alert may still quote it
         event.state.removed += 1
-        return
-    post, _ = unpack_post(event.id, deletion.id, packed)
-    remove(event.state, post, packed)
-    yield from _settle(event, deletion.deleted_at or post.created_at)
+    yield from _settle(event, at or 0.0, deletion)
 
 
-def _settle(event: OpenEvent, at: float) -> Iterator[Step]:
-    """Rebuild a stale score state, and tell subscribers where the event now stands if that is news."""
-    state, former_root = event.state, event.state.root
-    if state.stale:
+def _settle(event: OpenEvent, at: float, cause: Entry | None) -> Iterator[Work]:
+    """Rebuild a stale score state, and report where the event now stands."""
+    if event.state.stale:
         at = max(at, (yield from _rescore(event)))
-    if state.root and state.score:
-        low, high, _ = event.quiet_range()
-        if state.alert.outdated or not low <= state.score.log_odds < high:
-            event.tell(state.root, at)
-    elif former_root and state.alert.outdated:
-        event.tell(former_root, at)
+    event.report_standing(at, cause)
 
 
-def _rescore(event: OpenEvent) -> Generator[Step, None, float]:
+def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     """Score every stored post afresh: the root first, then by time. Returns the time of the last."""
     state, known = event.state, event.known
-    # Subscribers have followed such an event up to here: they hear only where it stands at the end.
-    followed = state.score is not None or state.alert.revision > 0
-    state.stale = False
+    had_score, state.stale = state.score is not None, False
     if event.unread:
         yield Need.HISTORY
     stored = [unpack_post(event.id, id_, packed) for id_, packed in known.items() if packed != REMOVED]
@@ -107,7 +124,7 @@ def _rescore(event: OpenEvent) -> Generator[Step, None, float]:
         heir = next((post for post, _ in stored if post.parent_id is None), None)
         if heir and _may_change_root(state):
             event.set_root(heir)
-    event.start_score_state()
+    event.start_score()
     if not (state.root and state.score):
         return 0.0
     for post, stance in stored:
@@ -115,14 +132,15 @@ def _rescore(event: OpenEvent) -> Generator[Step, None, float]:
         known[post.id] = pack_post(post, None if stance is None else STANCES.index(stance))
     root_id = state.root.id
     posts = sorted((post for post, _ in stored), key=lambda post: post.id != root_id)
-    yield from _quietly(event, posts) if followed else event.runs(posts)
+    event.is_rescoring = not had_score
+    yield from _silently(event, posts) if had_score else event.runs(posts)
     return posts[-1].created_at
 
 
-def _quietly(event: OpenEvent, posts: list[Post]) -> Iterator[Step]:
-    event.muted = True
+def _silently(event: OpenEvent, posts: list[Post]) -> Iterator[Work]:
+    event.is_silent = True
     yield from event.runs(posts)
-    event.muted = False
+    event.is_silent = False
 
 
 def _may_change_root(state: EventState) -> bool:

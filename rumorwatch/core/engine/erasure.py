@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Literal, get_args
 
-from msgspec.structs import replace
-
 from rumorwatch.core.engine.removal import remove
 from rumorwatch.core.records.posts import Entry, Post
 from rumorwatch.core.state.event_state import EventState
@@ -35,6 +33,9 @@ class Ledger:
     def has(self, kind: Kind, *ids: str) -> bool:
         return kind in self._kinds and erasure_of(kind, *ids) in self._erasures
 
+    def holds(self, erasure: str) -> bool:
+        return erasure in self._erasures
+
     def covers(self, entry: Entry) -> bool:
         author_id = entry.author_id if isinstance(entry, Post) else None
         return (
@@ -54,11 +55,3 @@ def erase_posts(state: EventState, event_id: str, stored: Mapping[str, bytes]) -
     for post_id, packed in stored.items():
         remove(state, unpack_post(event_id, post_id, packed)[0], packed)
     return dict.fromkeys(stored, REMOVED)
-
-
-def remnant(state: EventState) -> tuple[EventState, dict[str, bytes]] | None:
-    """All that stays of an erased event: what a worker needs to retract its alert, if it had one."""
-    if not (state.root and state.alert.revision):
-        return None
-    root, alert = replace(state.root, author_id=None), replace(state.alert, quoted=(), outdated=True)
-    return EventState(root=root, alert=alert, removed=1, stale=True), {root.id: REMOVED}

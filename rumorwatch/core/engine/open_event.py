@@ -1,24 +1,18 @@
-"""One event while a batch is applied to it: its state, the posts at hand, and the alerts that it owes."""
+"""One event while a batch is applied to it: its state, the posts at hand, and the steps that it has taken."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
 
 import msgspec
 
-from rumorwatch.core.cases.alerts import NO_SCORE_LOG_ODDS, quoted_ids
-from rumorwatch.core.cases.matching import Casebook
-from rumorwatch.core.cases.policy import ALWAYS, AlertType, advance
+from rumorwatch.core.engine.leads import Standing, Step
+from rumorwatch.core.engine.outcomes import APPLIED, Outcomes
 from rumorwatch.core.records.posts import Entry, Post
-from rumorwatch.core.records.verdicts import Decision
 from rumorwatch.core.scoring.catalogue import Catalogue, Detector
 from rumorwatch.core.scoring.features import Run
-from rumorwatch.core.state.event_state import AlertStatus, EventState, Root
-from rumorwatch.core.state.score_state import ScoreState
+from rumorwatch.core.state.event_state import EventState, Root
 from rumorwatch.core.state.store import Conflict
-from rumorwatch.core.state.stored_posts import pack_post
 from rumorwatch.core.text.language import language_of
 
 MAX_RUN_POSTS = 4096
@@ -28,20 +22,7 @@ class Need(Enum):
     HISTORY = "every stored post of the event"
 
 
-Step = Run | Need
-
-
-class AlertDraft(NamedTuple):
-    """An alert, less the quoted posts that the batch has not read."""
-
-    type: AlertType
-    status: AlertStatus
-    threshold: float
-    root: Root
-    score: ScoreState | None  # None: the event has lost its score
-    quoted: dict[str, bytes]  # as they stood then: the same batch may go on to edit or delete them
-    confirmed: bool
-    causes: tuple[Entry | None, ...]  # the first that is in the batch gives the alert its place there
+Work = Run | Need  # what an event asks the scheduler for
 
 
 @dataclass(slots=True)
@@ -49,9 +30,8 @@ class Context:
     """What the events of a batch share."""
 
     catalogue: Catalogue
-    casebook: Casebook | None  # None while there are no verdicts
+    outcomes: Outcomes
     languages: Mapping[str, str] = field(default_factory=dict)  # of new events' roots, by text
-    unapplied: list[tuple[Entry, str]] = field(default_factory=list)  # with the reason
 
 
 class OpenEvent(msgspec.Struct, eq=False):
@@ -64,22 +44,29 @@ class OpenEvent(msgspec.Struct, eq=False):
     known: dict[str, bytes]
     written: dict[str, bytes]
     unread: int = 0  # stored posts, until `take_history`
-    drafts: tuple[AlertDraft, ...] = ()
+    steps: list[Step] = []
+    versions: dict[str, list[tuple[int, bytes]]] = {}  # as in a lead
     detector: Detector | None = None  # for the root's language
-    ruling: Decision | None = None
-    detour: Iterator[Step] | None = None  # to be done before the next entry is taken
+    detour: Iterator[Work] | None = None  # to be done before the next entry is taken
     detour_for: Entry | None = None
-    muted: bool = False
+    new_root: Post | None = None  # until a step has reported it
+    is_rescoring: bool = False  # likewise
+    is_silent: bool = False  # its runs make no steps, since only where it stands at the end is news
 
     def keep(self, post_id: str, packed: bytes) -> None:
         self.known[post_id] = self.written[post_id] = packed
 
-    def keep_unscored(self, posts: Sequence[Post]) -> None:
-        """Without a root or a model, posts are only stored, to be scored when one comes."""
-        for post in posts:
-            self.keep(post.id, pack_post(post))
-        if self.state.root:
-            self.context.unapplied += [(post, "language") for post in posts]
+    def supersede(self, post_id: str, packed: bytes) -> None:
+        """Like `keep`, but earlier steps can still quote what the post was."""
+        if old := self.known.get(post_id):
+            self.versions.setdefault(post_id, []).append((len(self.steps), old))
+        self.keep(post_id, packed)
+
+    def count(self, entries: Sequence[Entry], outcome: str) -> None:
+        self.context.outcomes.count(entries, outcome)
+
+    def count_new(self, posts: Sequence[Post]) -> None:
+        self.count(posts, "language" if self.state.root and not self.detector else APPLIED)
 
     def take_history(self, history: Mapping[str, bytes]) -> None:
         if len(history) != self.unread:
@@ -89,46 +76,21 @@ class OpenEvent(msgspec.Struct, eq=False):
         self.unread = 0
 
     def set_root(self, post: Post) -> None:
-        state, context, language = self.state, self.context, language_of(post, self.context.languages)
-        state.root = Root(post.id, post.created_at, post.author_id, language)
+        state, language = self.state, language_of(post, self.context.languages)
+        state.root, self.new_root = Root(post.id, post.created_at, post.author_id, language), post
         state.roots_seen += 1
-        self.detector = context.catalogue.by_language.get(language)
-        if context.casebook:
-            self.ruling = context.casebook.meet_root(self.id, post.text)
+        self.detector = self.context.catalogue.by_language.get(language)
 
-    def start_score_state(self) -> None:
+    def start_score(self) -> None:
         self.state.score = self.detector.model.new_score_state() if self.detector else None
 
     def runs(self, posts: Sequence[Post]) -> Iterator[Run]:
-        if (root := self.state.root) and (score := self.state.score):
-            for at in range(0, len(posts), MAX_RUN_POSTS):
+        """Each must be scored before the next is taken."""
+        for at in range(0, len(posts), MAX_RUN_POSTS):
+            if (root := self.state.root) and (score := self.state.score):
                 yield Run(root, score, posts[at : at + MAX_RUN_POSTS], self.known)
 
-    def quiet_range(self) -> tuple[float, float, float]:
-        if self.muted or not self.detector:
-            return ALWAYS
-        return self.detector.policy.quiet_range(self.state.alert, self.ruling)
-
-    def tell(self, root: Root, at: float, post: Post | None = None) -> None:
-        """Draft the alert that says where the event stands. `root` is the last that it had."""
-        state, known, casebook = self.state, self.known, self.context.casebook
-        if casebook and not (self.ruling or state.alert.revision):
-            self.ruling = casebook.meet_stored_root(self.id, root.id, known.get(root.id))
-            if self.ruling == "dismissed":
-                return
-        detector, score = self.context.catalogue.by_language.get(root.language), copy(state.score)
-        log_odds = score.log_odds if score else NO_SCORE_LOG_ODDS
-        active = bool(score and detector and detector.policy.stands(state.alert, log_odds, self.ruling))
-        ids, posts = (quoted_ids(root, score), score.sums.posts) if score else ([root.id], state.posts)
-        kind, state.alert = advance(state.alert, active, log_odds, max(at, root.created_at), ids, posts)
-        draft = AlertDraft(
-            kind,
-            state.alert,
-            detector.policy.threshold if detector else 1.0,
-            root,
-            score,
-            {id_: packed for id_ in ids if (packed := known.get(id_))},
-            active and self.ruling == "confirmed",
-            (post, self.detour_for),
-        )
-        self.drafts += (draft,)
+    def report_standing(self, at: float, cause: Entry | None) -> None:
+        state = self.state
+        self.steps.append(Standing(state.root, state.score, state.posts, at, self.new_root, cause))
+        self.new_root = None

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from rumorwatch.core.records.posts import Post
-from rumorwatch.core.scoring.repeats import forget_author
+from rumorwatch.core.scoring.repeats import without_author
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.core.state.stored_posts import unpack_label
 
@@ -13,17 +13,17 @@ MAX_RESCORED_POSTS = 256
 
 def withdraw(state: EventState, post: Post, packed: bytes) -> None:
     """For a stored post that is being edited or removed. Leaves the state unsettled if more is to be done."""
-    alert, root, score = state.alert, state.root, state.score
-    if alert.revision and (post.id in alert.quoted or not alert.quoted):
-        state.alert = replace(alert, outdated=True)
+    root, score = state.root, state.score
     if root and post.id == root.id:
         state.score, state.stale = None, True
     elif score and not state.stale:
         label = unpack_label(packed)
-        if label.has_weight and post.author_id:
-            forget_author(score, post.author_id)
-        if state.posts <= MAX_RESCORED_POSTS or not score.subtract(post, label):
+        if state.posts <= MAX_RESCORED_POSTS or not (score := score.without(post, label)):
             state.stale = True
+        else:
+            state.score = (
+                without_author(score, post.author_id) if label.has_weight and post.author_id else score
+            )
 
 
 def remove(state: EventState, post: Post, packed: bytes) -> None:

@@ -1,19 +1,20 @@
-"""Scores a batch's events together, in waves of one step for each. Nearly every event has just one."""
+"""Scores a batch's events together, in rounds of one piece of work for each. Nearly all need one round."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain
 
 import numpy as np
 
-from rumorwatch.core.engine.admission import next_step
+from rumorwatch.core.engine.admission import next_work
+from rumorwatch.core.engine.leads import Growth, Scoring
 from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, Need, OpenEvent
 from rumorwatch.core.records.columns import rows_as_bytes
 from rumorwatch.core.records.labels import Labels
 from rumorwatch.core.records.posts import STANCES
-from rumorwatch.core.scoring.accumulating import NO_STANCE, fold
+from rumorwatch.core.scoring.accumulating import NO_STANCE, accumulate
+from rumorwatch.core.scoring.catalogue import Detector
 from rumorwatch.core.scoring.features import Run
-from rumorwatch.core.scoring.model import Model, Readings
+from rumorwatch.core.scoring.model import Readings
 from rumorwatch.core.state.store import EventReader
 from rumorwatch.core.state.stored_posts import pack_posts, unpack_label
 
@@ -22,33 +23,34 @@ _STANCE_NAMES = np.array(STANCES, object)
 
 def score_events(
     events: Sequence[OpenEvent], store: EventReader, on_progress: Callable[[], None]
-) -> list[Labels]:
-    """Returns the new stance labels, each event's in order."""
+) -> tuple[list[Labels], list[Scoring]]:
+    """Returns the new stance labels, each event's in order, and what the events' steps point into."""
     labels: list[Labels] = []
+    scorings: list[Scoring] = []
     while events:
-        work: defaultdict[Model, tuple[list[OpenEvent], list[Run]]] = defaultdict(lambda: ([], []))
+        by_detector: defaultdict[Detector, tuple[list[OpenEvent], list[Run]]] = defaultdict(lambda: ([], []))
         wanting_history = []
         for event in events:
-            if type(step := next_step(event)) is Run and event.detector:
-                owners, runs = work[event.detector.model]
+            if type(work := next_work(event)) is Run and event.detector:
+                owners, runs = by_detector[event.detector]
                 owners.append(event)
-                runs.append(step)
-            elif step is Need.HISTORY:
+                runs.append(work)
+            elif work is Need.HISTORY:
                 wanting_history.append(event)
         if wanting_history:
             histories = store.read_all_posts([event.id for event in wanting_history])
             for event, history in zip(wanting_history, histories, strict=True):
                 event.take_history(history)
-        for model, (owners, runs) in work.items():
+        for detector, (owners, runs) in by_detector.items():
             for part in _bounded_parts(runs):
-                readings = model.read(runs[part])
-                if model.stance:
-                    labels.append(_new_labels(model.version, owners[part], readings))
+                readings = detector.model.read(runs[part])
+                if detector.model.stance:
+                    labels.append(_new_labels(detector.model.version, owners[part], readings))
                 _keep_posts(owners[part], readings)
-                _fold_and_tell(owners[part], readings)
+                scorings += _add_up(detector, owners[part], readings)
         events = [event for event in events if event.detour]
         on_progress()
-    return labels
+    return labels, scorings
 
 
 def _bounded_parts(runs: Sequence[Run]) -> list[slice]:
@@ -72,7 +74,7 @@ def _new_labels(version: str, events: list[OpenEvent], readings: Readings) -> La
 
 
 def _keep_posts(events: list[OpenEvent], readings: Readings) -> None:
-    frame, scores, memories = readings
+    frame, scores, memories, _ = readings
     stances = np.where(scores.stances == NO_STANCE, None, scores.stances).tolist()  # type: ignore[call-overload]
     packed_posts = pack_posts(frame.posts, stances, memories, rows_as_bytes(scores.pulls))
     for run, post_id, packed in zip(frame.run_of.tolist(), frame.posts.id, packed_posts, strict=True):
@@ -80,16 +82,16 @@ def _keep_posts(events: list[OpenEvent], readings: Readings) -> None:
         event.known[post_id] = event.written[post_id] = packed
 
 
-def _fold_and_tell(events: list[OpenEvent], readings: Readings) -> None:
-    """An event stops at a post that is news, has its alert drafted, and goes on in the next round."""
-    frame, scores, _ = readings
-    runs, starts, stops = frame.runs, frame.starts, frame.stops
-    while events:
-        quiet = np.fromiter(chain.from_iterable(map(OpenEvent.quiet_range, events)), float).reshape(-1, 3)
-        reached, is_news = fold([run.score for run in runs], starts, stops, quiet, scores, frame.posts.id)
-        for at in np.flatnonzero(is_news).tolist():
-            post = runs[at].posts[reached[at] - 1 - stops[at]]
-            events[at].tell(runs[at].root, post.created_at, post)
-        left = np.flatnonzero(reached < stops).tolist()
-        events, runs = [events[at] for at in left], [runs[at] for at in left]
-        starts, stops = reached[left], stops[left]
+def _add_up(detector: Detector, events: list[OpenEvent], readings: Readings) -> list[Scoring]:
+    """Gives each event its new score state and a step. Returns nothing if all were silent, to save memory."""
+    frame, scores, _, moved_on = readings
+    score_states, trajectory = accumulate(moved_on, frame.starts, frame.stops, scores)
+    scoring = Scoring(detector, frame.posts.event_id, scores, trajectory)
+    for event, run, score, start in zip(events, frame.runs, score_states, frame.starts.tolist(), strict=True):
+        event.state.score = score
+        if not event.is_silent:
+            event.steps.append(
+                Growth(run, scoring, start, event.new_root, event.detour_for, event.is_rescoring)
+            )
+            event.new_root, event.is_rescoring = None, False
+    return [] if all(event.is_silent for event in events) else [scoring]

@@ -4,7 +4,7 @@ A note says where each such post went. A reply whose parent's thread is unknown 
 that parent, and moves once, when the chain reaches a root.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from hashlib import blake2b
 
@@ -36,7 +36,9 @@ def _key(post_id: str) -> str:
 class ThreadFinder:
     def __init__(self, store: EventReader, notes: Notes) -> None:
         self.emptied: list[Change] = []  # drop the events whose posts have moved
-        self.strays = 0  # deletions of posts that are not known
+        self.counts: Counter[str] = Counter()  # the outcomes of arrivals that `place` does not return
+        self.derived: dict[int, Entry] = {}  # by `id`: returned though no arrivals, like posts that move
+        self.origins: list[int] = []  # for each entry returned, which arrival brought it
         self._store, self._notes = store, notes
         self._placed: list[Entry | None] = []
         self._slots: defaultdict[str, list[int]] = defaultdict(list)  # in `_placed`, by event
@@ -46,13 +48,16 @@ class ThreadFinder:
         named = [each.entry for each in entries if isinstance(each, Loose)]
         ids = {id_ for each in named for id_ in (each.id, each.event_id, each.parent_id) if id_}
         self._notes.fetch(map(_key, ids))
-        for each in entries:
+        origins: list[int] = []
+        for origin, each in enumerate(entries):
             if not isinstance(each, Loose):
                 self._placed.append(each)
             elif isinstance(each.entry, Deletion):
                 self._place_deletion(each.entry)
             else:
                 self._place_post(each.entry, each.version_id)
+            origins += [origin] * (len(self._placed) - len(origins))
+        self.origins = [at for at, entry in zip(origins, self._placed, strict=True) if entry is not None]
         return [entry for entry in self._placed if entry is not None]
 
     def _place_deletion(self, deletion: Deletion) -> None:
@@ -61,7 +66,7 @@ class ThreadFinder:
             self._emit(replace(deletion, id=post_id, event_id=place.event_id))
         else:
             self._put(post_id, replace(place, deleted=True))
-            self.strays += 1
+            self.counts["unknown_post"] += 1
 
     def _place_post(self, post: Post, version_id: str | None) -> None:
         _, before = self._locate(post.id)
@@ -70,7 +75,8 @@ class ThreadFinder:
             event_id, final = self._event_of(post, parent_id)
             place = _Place(event_id, final, before.awaited and not final)
             if before.deleted:
-                self._emit(Deletion(post.id, event_id))
+                self._emit(deletion := Deletion(post.id, event_id))
+                self.derived[id(deletion)] = deletion
         self._put(post.id, place)
         holders = [post.id] if before.awaited and place.final else []
         if version_id and not (version := self._get(version_id)).same_as:
@@ -78,6 +84,7 @@ class ThreadFinder:
             holders += [version_id] if version.awaited and place.final else []
 
         moved = self._release(holders, place.event_id)
+        self.derived |= {id(entry): entry for entry in moved}
         own = replace(post, event_id=place.event_id, parent_id=parent_id)
         # Replies that come before their root are scored in time order, along with those that wait for it.
         for entry in [own, *moved] if parent_id else [*moved, own]:
@@ -121,10 +128,13 @@ class ThreadFinder:
             for id_, packed in (self._store.read_all_posts([holder])[0] if stored else {}).items()
         }
         for slot in self._slots.pop(holder, []) if take else self._slots[holder]:
-            if (entry := self._placed[slot]) and _supersedes(entry, latest.get(entry.id)):
-                latest[entry.id] = entry
-            if take:
-                self._placed[slot] = None
+            if entry := self._placed[slot]:
+                if is_news := _supersedes(entry, latest.get(entry.id)):
+                    latest[entry.id] = entry
+                if take:
+                    self._placed[slot] = None
+                    if id(entry) not in self.derived:
+                        self.counts["applied" if is_news else "duplicate"] += 1
         if take and stored:
             self.emptied.append(Change(holder, stored.revision, b"", {}))
         return list(latest.values())

@@ -1,7 +1,8 @@
 """The stance labels that a batch gives."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 
 from rumorwatch.core.records.posts import Stance
@@ -22,3 +23,11 @@ class Labels(NamedTuple):
     def rows(self) -> Iterator[tuple[str, str, Stance]]:
         """The event, the post and its stance."""
         return zip(self.event_ids, self.post_ids, self.stances, strict=True)
+
+
+def of_replies(labels: Iterable[Labels]) -> list[Labels]:
+    return [each.only(each.is_reply) for each in labels]
+
+
+def count_reply_stances(labels: Iterable[Labels]) -> Counter[Stance]:
+    return Counter(chain.from_iterable(compress(each.stances, each.is_reply) for each in labels))

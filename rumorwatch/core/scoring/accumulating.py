@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numba import njit
 from numpy.typing import NDArray
 
-from rumorwatch.core.records.columns import Flags, Floats, Ints, joined, parted, rows_as_bytes
+from rumorwatch.core.records.columns import Ints, joined, parted, rows_as_bytes
 from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, log_odds_of, sums_of
 
 NO_STANCE = -1
@@ -15,15 +16,15 @@ _SAMPLED_AUTHORS = 128
 _MOST_REACH = 2**62
 _NOBODY = -1 - EVIDENCE_POSTS
 
-_log_odds = njit(inline="always")(log_odds_of)
-
 Bins = NDArray[Any]
 Hashes = NDArray[np.uint32]
+Trajectory = np.recarray[Any, Any]  # of SUMS, but for the peak, which is that before the batch
 
 
 class Scores(NamedTuple):
     """An item for each post."""
 
+    post_ids: Sequence[str]
     pulls: NDArray[Any]  # records of PULL; a repeat has no weight
     root_terms: NDArray[np.float32]
     stances: Ints
@@ -31,65 +32,64 @@ class Scores(NamedTuple):
     authors: Ints  # a hash, or else `HASH_RANGE`
 
 
-def fold(
-    score_states: Sequence[ScoreState],
-    starts: Ints,
-    stops: Ints,
-    quiet: Floats,
-    scores: Scores,
-    post_ids: Sequence[str],
-) -> tuple[Ints, Flags]:
-    """Give each score state its posts, the root first, until one takes it out of its quiet range.
-
-    Returns where each stopped, and whether that was the reason. `quiet` has a `quiet_range` in each row.
-    """
+def accumulate(
+    score_states: Sequence[ScoreState], starts: Ints, stops: Ints, scores: Scores
+) -> tuple[list[ScoreState], Trajectory]:
+    """Each score state with its rows of `scores` added, the root first, and the sums after each such row."""
     sums = sums_of(score_states)
-    reached, is_news, origins, bins, authors = _fold(
+    trajectory, origins, bins, authors = _accumulate(
         sums,
         joined([score.bins for score in score_states], BIN),
         joined([score.authors for score in score_states], np.uint32),
-        (starts, stops, quiet),
-        *scores,
+        starts,
+        stops,
+        *scores[1:],
     )
-    packed = zip(score_states, rows_as_bytes(sums), parted(*bins), parted(*authors), strict=True)
-    for score, own_sums, own_bins, own_authors in packed:
-        score.packed_sums, score.bins, score.authors = own_sums, own_bins, own_authors
+    trajectory, lengths = trajectory.view(np.recarray), stops - starts
+    peaks = np.maximum.reduceat(log_odds_of(trajectory), lengths.cumsum() - lengths)
+    sums["peak_log_odds"] = np.maximum(sums["peak_log_odds"], peaks)
+
+    strongest = [score.strongest for score in score_states]
     changed = np.flatnonzero((origins >= 0).any(axis=1))
     for run, own in zip(changed.tolist(), origins[changed].tolist(), strict=True):
-        before = score_states[run].strongest
-        score_states[run].strongest = tuple(
-            [post_ids[at] if at >= 0 else before[~at] for at in own if at != _NOBODY]
+        before = strongest[run]
+        strongest[run] = tuple(
+            [scores.post_ids[at] if at >= 0 else before[~at] for at in own if at != _NOBODY]
         )
-    return reached, is_news
+    parts = zip(score_states, rows_as_bytes(sums), strongest, parted(*bins), parted(*authors), strict=True)
+    added = [
+        replace(score, packed_sums=own_sums, strongest=own_ids, bins=own_bins, authors=own_authors)
+        for score, own_sums, own_ids, own_bins, own_authors in parts
+    ]
+    return added, trajectory
 
 
 @njit(cache=True)
-def _fold(
+def _accumulate(
     all_sums: NDArray[Any],
     stored_bins: tuple[Bins, Ints],
     stored_authors: tuple[Hashes, Ints],
-    runs: tuple[Ints, Ints, Floats],
+    starts: Ints,
+    stops: Ints,
     pulls: NDArray[Any],
     root_terms: NDArray[np.float32],
     stances: Ints,
     followers: Ints,
     hashes: Ints,
-) -> tuple[Ints, Flags, Ints, tuple[Bins, Ints], tuple[Hashes, Ints]]:
+) -> tuple[Any, Ints, tuple[Bins, Ints], tuple[Hashes, Ints]]:
     """Changes the sums in place. An influence's origin is its post's row, or else ~ its place before."""
-    starts, stops, quiet = runs
     room = (stops - starts).sum()
     bins, bin_stops = np.empty(len(stored_bins[0]) + room, BIN), np.empty_like(stops)
     authors, author_stops = np.empty(len(stored_authors[0]) + room, np.uint32), np.empty_like(stops)
-    reached, is_news = starts.copy(), np.zeros(len(starts), np.bool_)
+    trajectory = np.empty(room, all_sums.dtype)
     origins = np.empty((len(starts), EVIDENCE_POSTS), np.int64)
-    first_bin = first_author = 0
+    first_bin = first_author = added = 0
     for run, sums in enumerate(all_sums):
         bin_stop = _copy_part(stored_bins, run, bins, first_bin)
         author_stop = _copy_part(stored_authors, run, authors, first_author)
         for place in range(EVIDENCE_POSTS):
             origins[run, place] = ~place if sums.influences[2 * place] else _NOBODY
-        while reached[run] < stops[run] and not is_news[run]:
-            row = reached[run]
+        for row in range(starts[run], stops[run]):
             weight, push = np.float64(pulls[row].weight), np.float64(pulls[row].weight) * pulls[row].value
             if not sums.posts:
                 sums.root_term, sums.root_weight, sums.root_push = root_terms[row], weight, push
@@ -103,13 +103,11 @@ def _fold(
             bin_stop = _add_to_bin(bins, first_bin, bin_stop, pulls[row].hour, weight, push)
             if hashes[row] < sums.author_bound:
                 author_stop = _sample_author(sums, authors, first_author, author_stop, hashes[row])
-            log_odds = _log_odds(sums)
-            sums.peak_log_odds = max(sums.peak_log_odds, log_odds)
-            is_news[run] = not quiet[run, 0] <= log_odds < quiet[run, 1] or sums.posts >= quiet[run, 2]
-            reached[run] += 1
+            trajectory[added] = sums
+            added += 1
         first_bin = bin_stops[run] = bin_stop
         first_author = author_stops[run] = author_stop
-    return reached, is_news, origins, (bins, bin_stops), (authors, author_stops)
+    return trajectory, origins, (bins, bin_stops), (authors, author_stops)
 
 
 @njit(cache=True, inline="always")

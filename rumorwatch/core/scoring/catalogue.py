@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rumorwatch.core.cases.policy import AlertPolicy
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.folder import CARD_FILE, load_model
 from rumorwatch.core.scoring.model import Model
@@ -16,16 +15,16 @@ _BUNDLE_FOLDER = Path(__file__).parents[2] / "models"
 
 class Detector(NamedTuple):
     model: Model
-    policy: AlertPolicy
+    threshold: float
 
 
 class Catalogue:
     def __init__(self, models: Sequence[Model], threshold: float | None = None) -> None:
         """`threshold` replaces each model's own."""
         self.detectors = [
-            Detector(model, AlertPolicy(model.card.threshold if threshold is None else threshold))
-            for model in models
+            Detector(model, model.card.threshold if threshold is None else threshold) for model in models
         ]
+        self.by_version = {detector.model.version: detector for detector in self.detectors}
         self.by_language: dict[str, Detector] = {}
         for detector in self.detectors:
             for language in detector.model.card.languages:

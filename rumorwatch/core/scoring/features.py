@@ -66,6 +66,7 @@ class Frame:
     counted: Flags  # false for a repeat, which AIM leaves out
     related: Flags  # the author has posted, was mentioned, or follows someone in the thread
     authors: Ints  # a hash of each post's author
+    recent: list[bytes]  # for each run's next score state
     neighbours: Neighbours
 
 
@@ -74,7 +75,6 @@ def posts_of(runs: Sequence[Run]) -> PostColumns:
 
 
 def build_frame(runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[np.float32]) -> Frame:
-    """Also moves each score state's memory of recent posts on to the end of its run."""
     score_states, roots = [run.score for run in runs], [run.root for run in runs]
     lengths = np.array([len(run.posts) for run in runs])
     stops = lengths.cumsum()
@@ -100,7 +100,9 @@ def build_frame(runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[n
     features[is_root, profile_at:] = _profile_features(posts, is_root.tolist(), followers[is_root])
     vectors = to_halves(features)  # as a score state stores them, so that a stored vector equals a fresh one
 
-    counted, related, authors = recognise(score_states, posts, stops, _text_keys(vectors[:, :text_dim]))
+    counted, related, authors, recent = recognise(
+        score_states, posts, stops, _text_keys(vectors[:, :text_dim])
+    )
     return Frame(
         runs,
         starts,
@@ -116,6 +118,7 @@ def build_frame(runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[n
         counted,
         related,
         authors,
+        recent,
         find_neighbours(score_states, vectors, stops, run_of),
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rumorwatch.core.records.columns import rows_as_bytes
 from rumorwatch.core.scoring.accumulating import NO_STANCE, Scores
@@ -26,6 +27,7 @@ class Readings(NamedTuple):
     frame: Frame
     scores: Scores
     memories: list[bytes]  # of the LSTM, for each post
+    score_states: list[ScoreState]  # of each run: moved on in all but the sums, which are for `accumulate`
 
 
 class Model:
@@ -39,12 +41,12 @@ class Model:
         self.card = card
         self.encoder = encoder
         self.aim, self.stance = _as_served(aim), _as_served(stance or {})  # empty: it gives no stances
-        self._blank_sums = Sums(float(self.aim["bias"])).packed()
         digest = hashlib.sha256()
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(tensor).data)
         self.version = f"{card.name}-{digest.hexdigest()[:12]}"
+        self._blank = ScoreState(self.version, Sums(float(self.aim["bias"])).packed(), bool(self.stance))
 
     def tensors(self) -> Tensors:
         tensors = {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors().items()}
@@ -53,10 +55,10 @@ class Model:
         return tensors
 
     def new_score_state(self) -> ScoreState:
-        return ScoreState(self.version, self._blank_sums, bool(self.stance))
+        return self._blank
 
     def read(self, runs: Sequence[Run]) -> Readings:
-        """Moves on all of each score state but its sums, which are for `fold`."""
+        """Changes nothing that it is given."""
         posts = posts_of(runs)
         frame = build_frame(runs, posts, self.encoder.encode(posts.text))
         shape, vectors = self.card.architecture, to_doubles(frame.vectors)
@@ -72,13 +74,18 @@ class Model:
         if self.stance:
             logits, memory = stance_logits(NUMPY, self.stance, stance_inputs(shape, frame))
             stances, memories = logits.astype(np.float32).argmax(axis=1), rows_as_bytes(to_halves(memory))
-            new = np.flatnonzero(frame.is_new)
-            for run, row in zip(new.tolist(), frame.starts[new].tolist(), strict=True):
-                runs[run].score.root_memory = memories[row]
 
         root_terms = terms.root_terms.astype(np.float32)[frame.run_of]
-        scores = Scores(pulls, root_terms, stances, frame.followers.astype(np.int64), frame.authors)
-        return Readings(frame, scores, memories)
+        scores = Scores(posts.id, pulls, root_terms, stances, frame.followers.astype(np.int64), frame.authors)
+        moved_on = [
+            replace(
+                run.score, vectors=kept, recent=recent, root_memory=run.score.root_memory or memories[first]
+            )
+            for run, kept, recent, first in zip(
+                runs, frame.neighbours.kept, frame.recent, frame.starts.tolist(), strict=True
+            )
+        ]
+        return Readings(frame, scores, memories, moved_on)
 
 
 def _as_served(weights: Weights) -> dict[str, np.ndarray]:

@@ -16,6 +16,7 @@ class Neighbours(NamedTuple):
     roots: Halves  # a vector for each run
     sequence: Halves  # a row of zeros, then for each run what its score state kept and its own vectors
     rows: Ints  # there, of each post and of the WINDOW posts before it
+    kept: list[bytes]  # for each run's next score state: its root's vector, and up to WINDOW latest replies'
 
     def windows(self, columns: slice) -> Floats:
         return to_doubles(self.sequence[:, columns]).take(self.rows, axis=0)
@@ -24,7 +25,6 @@ class Neighbours(NamedTuple):
 def find_neighbours(
     score_states: Sequence[ScoreState], vectors: Halves, stops: Ints, run_of: Ints
 ) -> Neighbours:
-    """Each score state then keeps its root's vector, and those of up to WINDOW latest replies."""
     vector = f"V{vectors[0].nbytes}"
     kept, kept_stops = joined([score.vectors for score in score_states], vector)
     ends = 1 + stops + kept_stops
@@ -38,8 +38,6 @@ def find_neighbours(
     exists = to_keep > firsts[:, None]
     exists[:, 0] = True
     now_kept = parted(sequence[to_keep[exists]], exists.sum(axis=1).cumsum())
-    for score, packed in zip(score_states, now_kept, strict=True):
-        score.vectors = packed
 
     rows, halves = places[:, None] - np.arange(WINDOW + 1), sequence.view(np.float16).reshape(ends[-1], -1)
-    return Neighbours(halves.take(firsts, axis=0), halves, rows * (rows >= firsts[run_of, None]))
+    return Neighbours(halves.take(firsts, axis=0), halves, rows * (rows >= firsts[run_of, None]), now_kept)

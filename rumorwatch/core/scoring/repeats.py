@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+from msgspec.structs import replace
 from numba import njit
 from numpy.typing import NDArray
 
@@ -28,8 +29,8 @@ _CRC_STEPS = np.array([zlib.crc32(bytes([byte]), _ALL_ONES) ^ _ALL_ONES for byte
 
 def recognise(
     score_states: Sequence[ScoreState], posts: PostColumns, stops: Ints, texts: Keys
-) -> tuple[Flags, Flags, Ints]:
-    """Which posts are no repeat, which have a related author, and each author's hash. Moves the lists on.
+) -> tuple[Flags, Flags, Ints, list[bytes]]:
+    """Which posts are no repeat, which have a related author, each author's hash, and each new `recent`.
 
     `stops` says where each score state's posts stop.
     """
@@ -43,18 +44,17 @@ def recognise(
         (mention_stops, follow_stops),
         has_author,
     )
-    for score, recent in zip(score_states, parted(kept, kept_stops), strict=True):
-        score.recent = recent
     hashes = (authors * np.uint32(0x9E3779B1)).astype(np.int64)
-    return counted, related, np.where(has_author, hashes, HASH_RANGE)
+    return counted, related, np.where(has_author, hashes, HASH_RANGE), parted(kept, kept_stops)
 
 
-def forget_author(score: ScoreState, author_id: str) -> None:
+def without_author(score: ScoreState, author_id: str) -> ScoreState:
     """Their counted post is gone, so their next one is no repeat."""
     count, *keys = array("I", score.recent)
     if (key := int.from_bytes(zlib.crc32(author_id.encode()).to_bytes(4), "little")) in keys[:count]:
         keys.remove(key)
-        score.recent = array("I", [count - 1, *keys]).tobytes()
+        return replace(score, recent=array("I", [count - 1, *keys]).tobytes())
+    return score
 
 
 def _listed_keys(lists: Sequence[tuple[str, ...]]) -> tuple[Keys, Ints]:

@@ -7,7 +7,7 @@ import msgspec
 
 from rumorwatch.core.state.score_state import ScoreState
 
-STATE_FORMAT = 3
+STATE_FORMAT = 4
 
 
 class Root(msgspec.Struct, array_like=True, gc=False):
@@ -17,27 +17,11 @@ class Root(msgspec.Struct, array_like=True, gc=False):
     language: str
 
 
-class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """What subscribers were last told."""
-
-    revision: int = 0
-    active: bool = False
-    log_odds: float = 0.0
-    at: float = 0.0
-    quoted: tuple[str, ...] = ()  # post ids; format 1 did not keep them
-    outdated: bool = False  # one of those has since been edited or removed
-    posts: int = 0
-
-
-NEVER_ALERTED = AlertStatus()
-
-
 class EventState(msgspec.Struct, array_like=True, gc=False):
     posts: int = 0
     root: Root | None = None
     roots_seen: int = 0
     score: ScoreState | None = None  # None without a root, or without a model for its language
-    alert: AlertStatus = NEVER_ALERTED
     removed: int = 0  # deleted or erased posts, each of which leaves a marker
     stale: bool = False  # the score state must be rebuilt; only an erasure, which has no model, stores it so
     dangling: dict[int, int] | None = None  # see `cycles`

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
-from rumorwatch.core.state.store import EventReader, Life, Note
+from rumorwatch.core.state.store import CaseReader, EventReader, Life, Note
 
 
 class Notes:
     """An absent note is `b""`."""
 
-    def __init__(self, store: EventReader) -> None:
+    def __init__(self, store: EventReader | CaseReader) -> None:
         self._store = store
         self._stored: dict[str, bytes] = {}
         self._current: dict[str, bytes] = {}
         self._lives: dict[str, Life] = {}  # of those that were put
+        self._indexed: set[str] = set()
 
     def fetch(self, keys: Iterable[str]) -> None:
         """Read these in one go, so that `get` need not."""
@@ -31,14 +32,15 @@ class Notes:
         self.fetch(keys)
         return map(self._current.__getitem__, keys)
 
-    def put(self, key: str, value: bytes, life: Life) -> None:
+    def put(self, key: str, value: bytes, life: Life, indexed: bool = False) -> None:
         self._current[key], self._lives[key] = value, life
-
-    def put_all(self, keys: Iterable[str], value: bytes, life: Life) -> None:
-        self._current |= (values := dict.fromkeys(keys, value))
-        self._lives |= dict.fromkeys(values, life)
+        if indexed:
+            self._indexed.add(key)
 
     def changes(self) -> list[Note]:
         if unread := [key for key in self._lives if key not in self._stored]:
             self._stored.update(zip(unread, self._store.read_notes(unread), strict=True))
-        return [Note(key, self._stored[key], self._current[key], life) for key, life in self._lives.items()]
+        return [
+            Note(key, self._stored[key], self._current[key], life, key in self._indexed)
+            for key, life in self._lives.items()
+        ]

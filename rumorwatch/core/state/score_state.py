@@ -1,6 +1,6 @@
 """All that one model has derived from an event's posts. It can be rebuilt from them.
 
-The numbers stay packed, so that `folding` can take a whole batch of score states as arrays.
+The numbers stay packed, so that `accumulating` can take a whole batch of score states as arrays.
 """
 
 import math
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rumorwatch.core.records.posts import STANCES, Post
@@ -59,13 +60,11 @@ class Influence(NamedTuple):
 
 
 def log_odds_of(sums: Any) -> Any:
-    """Of `Sums`, or of a record of SUMS in compiled code, or of an array of those."""
+    """AIM's formula, of `Sums` or of a record array of SUMS. No other place works it out."""
     return sums.bias + sums.root_term + sums.push / sums.weight
 
 
-class ScoreState(msgspec.Struct, array_like=True, gc=False):
-    """Each field is replaced and never changed, so a shallow copy is a snapshot."""
-
+class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
     model: str
     packed_sums: bytes
     has_stance: bool = False
@@ -75,7 +74,6 @@ class ScoreState(msgspec.Struct, array_like=True, gc=False):
     vectors: bytes = b""  # see `neighbours`
     root_memory: bytes = b""
     recent: bytes = b""  # see `repeats`
-    is_partial: bool = False  # from format 1, which counted no reach or authors
 
     @property
     def sums(self) -> Sums:
@@ -112,45 +110,66 @@ class ScoreState(msgspec.Struct, array_like=True, gc=False):
         posts = {each[0]: each[1] for each in _BIN.iter_unpack(self.bins)}
         return round(float(posts.get(hour, 0) + posts.get(hour - 1, 0) * (1 - part)))
 
-    def timeline(self) -> Iterator[tuple[int, int, float]]:
-        """For each hour that has posts: the hour, the posts so far and the log-odds at its end."""
+    def timeline(self) -> Iterator[tuple[int, Sums]]:
+        """For each hour that has posts: the hour, and the sums at its end."""
         sums, posts, weight, push = self.sums, 0, 0.0, 0.0
         for hour, bin_posts, bin_weight, bin_push in _BIN.iter_unpack(self.bins):
             posts, weight, push = posts + bin_posts, weight + bin_weight, push + bin_push
-            yield hour, posts, log_odds_of(Sums(sums.bias, sums.root_term, weight=weight, push=push))
+            yield hour, sums._replace(posts=posts, weight=weight, push=push)
 
-    def subtract(self, post: Post, label: Labelled) -> bool:
-        """Undo the folding of a reply. False if that cannot be done, and the score state must be rebuilt."""
-        if self.is_partial or not label.pull:
-            return False
+    def without(self, post: Post, label: Labelled) -> "ScoreState | None":
+        """As if this reply had not been added. None if that cannot be done, and it must be rebuilt."""
+        if not label.pull:
+            return None
         hour, weight, value = unpack_pull(label.pull)
-        sums = self.sums
+        sums, strongest = self.sums, self.strongest
         if weight > _MOST_ROOT_WEIGHTS * sums.root_weight:
-            return False
+            return None
         stance_counts, influences = list(sums.stance_counts), list(sums.influences)
         if self.has_stance and label.stance is not None:
             stance_counts[label.stance] -= 1
-        if post.id in self.strongest:
-            at = self.strongest.index(post.id)
-            self.strongest = self.strongest[:at] + self.strongest[at + 1 :]
+        if post.id in strongest:
+            at = strongest.index(post.id)
+            strongest = strongest[:at] + strongest[at + 1 :]
             influences[2 * at :] = [*influences[2 * at + 2 :], 0, 0]
-        self.packed_sums = sums._replace(
+        sums = sums._replace(
             weight=sums.weight - weight,
             push=sums.push - weight * value,
             posts=sums.posts - 1,
             reach=max(sums.reach - 1 - (post.author_followers or 0), sums.posts - 1),
             stance_counts=stance_counts,
             influences=influences,
-        ).packed()
-        self._subtract_from_bin(hour, weight, weight * value)
-        return True
+        )
+        bins = self._bins_with(hour, -1, -weight, -weight * value)
+        return replace(self, packed_sums=sums.packed(), strongest=strongest, bins=bins)
 
-    def _subtract_from_bin(self, hour: int, weight: float, push: float) -> None:
+    def with_root_of(self, lone: "ScoreState") -> "ScoreState":
+        """With the root of an event that has no replies. These replies keep their weights and values."""
+        sums, root = self.sums, lone.sums
+        weight, push = root.root_weight - sums.root_weight, root.root_push - sums.root_push
+        sums = sums._replace(
+            root_term=root.root_term,
+            root_weight=root.root_weight,
+            root_push=root.root_push,
+            weight=sums.weight + weight,
+            push=sums.push + push,
+        )
+        return replace(
+            self,
+            packed_sums=sums._replace(peak_log_odds=max(sums.peak_log_odds, log_odds_of(sums))).packed(),
+            bins=self._bins_with(0, 0, weight, push),
+            vectors=lone.vectors + self.vectors[len(lone.vectors) :],
+            root_memory=lone.root_memory,
+        )
+
+    def _bins_with(self, hour: int, posts: int, weight: float, push: float) -> bytes:
+        """With these amounts added to an hour that has posts."""
         bins, starts = self.bins, range(0, len(self.bins), _BIN.size)
         at = starts[bisect_left(starts, hour, key=lambda start: _BIN.unpack_from(bins, start)[0])]
-        _, posts, bin_weight, bin_push = _BIN.unpack_from(bins, at)
-        rest = _BIN.pack(hour, posts - 1, bin_weight - weight, bin_push - push) if posts > 1 else b""
-        self.bins = bins[:at] + rest + bins[at + _BIN.size :]
+        _, bin_posts, bin_weight, bin_push = _BIN.unpack_from(bins, at)
+        posts += bin_posts
+        changed = _BIN.pack(hour, posts, bin_weight + weight, bin_push + push) if posts else b""
+        return bins[:at] + changed + bins[at + _BIN.size :]
 
 
 def sums_of(score_states: Sequence[ScoreState]) -> NDArray[Any]:

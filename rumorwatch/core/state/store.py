@@ -109,3 +109,28 @@ class MemoryStore:
             posts = event.posts if event else {}
             posts.update(change.posts)
             self._events[change.event_id] = Stored(change.revision + 1, change.state, posts)
+
+
+class MemoryCaseStore:
+    """The cases stage's notes, for as long as the process lives."""
+
+    def __init__(self) -> None:
+        self.notes: dict[str, bytes] = {}
+        self._indexed: list[str] = []
+
+    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
+        return [self.notes.get(key, b"") for key in keys]
+
+    def changed_since(self, cursor: bytes) -> tuple[list[str], bytes, bool]:
+        return self._indexed[int(cursor or 0) :], b"%d" % len(self._indexed), not cursor
+
+    def write(self, notes: Sequence[Note]) -> None:
+        """Apply all of the notes or, raising `Conflict`, none."""
+        if self.read_notes([note.key for note in notes]) != [note.expected for note in notes]:
+            raise Conflict("a note has changed")
+        for note in notes:
+            if note.value:
+                self.notes[note.key] = note.value
+            else:
+                self.notes.pop(note.key, None)
+        self._indexed += [note.key for note in notes if note.indexed]

@@ -19,7 +19,7 @@ class Labelled(msgspec.Struct, array_like=True, gc=False):
     stance: int | None  # an index into STANCES
     memory: bytes
     fields: msgspec.Raw
-    pull: bytes = b""  # format 1 had none
+    pull: bytes = b""  # empty until it is scored
 
     @property
     def has_weight(self) -> bool:

@@ -10,16 +10,17 @@ import msgspec
 
 from rumorwatch.core.cases.alerts import rounded_confidence
 from rumorwatch.core.errors import BadPost, UserError
-from rumorwatch.core.records.verdicts import Verdict, decode_verdict
+from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
+from rumorwatch.core.session import BATCH_POSTS, Result, Session
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
 from rumorwatch.replay.backtest.summary import Summary
+from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.report.collector import Collector
 from rumorwatch.replay.report.page import write_page
 from rumorwatch.replay.seen import seen_by
-from rumorwatch.replay.session import BATCH_POSTS, Session
 from rumorwatch.settings.replay import ReplaySettings
 
 WriteLines = Callable[[Iterable[object]], None]
@@ -32,7 +33,7 @@ def backtest(args: ReplaySettings) -> None:
     verdicts = _read_verdicts(args.verdicts) if args.verdicts else []
     try:
         recording = Recording(args, seen_by(args.model))
-        session = Session(catalogue, on_disk=recording.is_large)
+        session = Session(catalogue, DiskStore() if recording.is_large else None)
         stream = recording.stream_with(verdicts) if verdicts else recording.stream()
         summary, report = Summary(recording), Collector(session) if args.report else None
         started = time.perf_counter()
@@ -53,15 +54,15 @@ def backtest(args: ReplaySettings) -> None:
                 if report:
                     report.take_alerts(outcome.alerts)
             summary.seconds = time.perf_counter() - started
-            for event_id, state in session.states.items():
-                scores([_score_line(event_id, state)])
-                summary.count_state(state)
+            for result in session.results():
+                scores([_score_line(result)])
+                summary.count_state(result.state)
                 if report:
-                    report.take_state(event_id, state)
+                    report.take_state(result.event_id, result.state)
         for event_id, is_rumour in recording.labels:
-            summary.count_label(state := session.states.get(event_id, EventState()), is_rumour)
+            summary.count_label(is_rumour, has_alerted=session.case(event_id).status.revision > 0)
             if report:
-                report.take_label(event_id, state, is_rumour)
+                report.take_label(event_id, session.states.get(event_id, EventState()), is_rumour)
         if report:
             write_page(args.report, report.finish(summary))
     except sqlite3.OperationalError as error:
@@ -71,7 +72,7 @@ def backtest(args: ReplaySettings) -> None:
     summary.print(args.report)
 
 
-def _read_verdicts(path: Path) -> list[Verdict]:
+def _read_verdicts(path: Path) -> list[Review]:
     verdicts = []
     for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
         try:
@@ -104,12 +105,13 @@ def _line_writer(path: Path | None, files: ExitStack) -> WriteLines:
     return write
 
 
-def _score_line(event_id: str, state: EventState) -> dict[str, object]:
+def _score_line(result: Result) -> dict[str, object]:
+    event_id, state, final = result
     score = state.score
     return {
         "event_id": event_id,
-        "confidence": rounded_confidence(score.log_odds) if score else None,
-        "peak_confidence": rounded_confidence(score.peak_log_odds) if score else None,
+        "confidence": rounded_confidence(final.now) if final else None,
+        "peak_confidence": rounded_confidence(final.peak) if final else None,
         "posts": state.posts,
         "model": score.model if score else None,
     }

@@ -27,7 +27,7 @@ def show_demo(speed: float | None) -> None:
     # After the greeting, since numba takes a moment to load.
     from rumorwatch.core.cases.policy import to_confidence
     from rumorwatch.core.scoring.catalogue import open_catalogue
-    from rumorwatch.replay.session import Session
+    from rumorwatch.core.session import Session
 
     session = Session(open_catalogue("auto"))
     for due in paced(posts, speed or (posts[-1].created_at - posts[0].created_at) / _SHOW_S):
@@ -37,13 +37,14 @@ def show_demo(speed: float | None) -> None:
 
     console.print("Once all replies are in:\n", style="bold")
     for event_id in roots:
-        if session.states[event_id].alert.active:
-            console.print(describe_event(look_up(session.store, event_id)))
+        if session.case(event_id).status.is_active:
+            console.print(
+                describe_event(look_up(session.store, session.case_store, session.catalogue, event_id))
+            )
 
     console.print("Where each thread ended:", style="bold")
-    for event_id, root in roots.items():
-        state = session.states[event_id]
-        confidence = percent(to_confidence(state.score.log_odds)) if state.score else "-"
-        verdict = "alert" if state.alert.active else "quiet" if state.score else "no model"
-        console.print(f"  {confidence:>5}  {verdict:<8}  {inert(root.text, 60)}")
+    for event_id, _, final in session.results(roots):
+        confidence = percent(to_confidence(final.now)) if final else "-"
+        verdict = "alert" if session.case(event_id).status.is_active else "quiet" if final else "no model"
+        console.print(f"  {confidence:>5}  {verdict:<8}  {inert(roots[event_id].text, 60)}")
     console.print("\nNext: `rumorwatch replay YOUR_POSTS.jsonl`, or `rumorwatch run` with Kafka and Redis.")

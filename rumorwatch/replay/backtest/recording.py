@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from rumorwatch.core.records.posts import Deletion, Entry, Post
-from rumorwatch.core.records.verdicts import Verdict
+from rumorwatch.core.records.verdicts import Review
 from rumorwatch.replay.archive import size_of, timed_entries
 from rumorwatch.replay.loading import reading_events
 from rumorwatch.replay.seen import fingerprint
@@ -49,7 +49,7 @@ class Recording:
         """Only once, like `stream_with`."""
         return map(itemgetter(1), self._timed())
 
-    def stream_with(self, verdicts: Sequence[Verdict]) -> Iterator[Entry | Verdict]:
+    def stream_with(self, verdicts: Sequence[Review]) -> Iterator[Entry | Review]:
         judged = sorted(((verdict.at, verdict) for verdict in verdicts), key=itemgetter(0))
         return map(itemgetter(1), heapq.merge(self._timed(), judged, key=itemgetter(0)))
 

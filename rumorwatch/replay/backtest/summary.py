@@ -7,8 +7,9 @@ from typing import get_args
 
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.cases.policy import AlertType
-from rumorwatch.core.engine.batch import Outcome
+from rumorwatch.core.records.labels import count_reply_stances
 from rumorwatch.core.records.posts import STANCES, rfc3339
+from rumorwatch.core.session import Outcome
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
 from rumorwatch.worker.commands.display import counted, describe_alert, inert, make_console
@@ -28,14 +29,14 @@ class Summary:
         self._strongest: list[Alert] = []
 
     def count_outcome(self, outcome: Outcome) -> None:
-        self._cycles += len(outcome.refused)
+        self._cycles += len(outcome.outcomes.refused)
         self.alerts.update(alert.type for alert in outcome.alerts)
         raised = [alert for alert in outcome.alerts if alert.type == "raised"]
         self.cases += sum(alert.claim_events == 1 for alert in raised)
         self._strongest = heapq.nlargest(
             _SHOWN_ALERTS, self._strongest + raised, key=lambda each: each.confidence
         )
-        self._stances.update(outcome.reply_stances)
+        self._stances.update(count_reply_stances(outcome.labels))
 
     def count_state(self, state: EventState) -> None:
         self.posts += state.posts
@@ -46,8 +47,8 @@ class Summary:
         else:
             self.fates["unscored: no root"] += 1
 
-    def count_label(self, state: EventState, is_rumour: bool) -> None:
-        self._labelled[is_rumour, state.alert.revision > 0] += 1
+    def count_label(self, is_rumour: bool, has_alerted: bool) -> None:
+        self._labelled[is_rumour, has_alerted] += 1
 
     def scope(self) -> str:
         first, last = (rfc3339(at)[:10] for at in (self.recording.first_at, self.recording.last_at))

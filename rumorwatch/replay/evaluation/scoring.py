@@ -9,8 +9,8 @@ from datetime import datetime
 from rumorwatch.core.cases.policy import to_log_odds
 from rumorwatch.core.records.posts import Stance
 from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.session import Session
 from rumorwatch.replay.archive import Event
-from rumorwatch.replay.session import Session
 
 DEADLINES_S = {
     "root": -math.inf,
@@ -68,11 +68,11 @@ def score_events(
             for labels in outcome.labels:
                 for event_id, post_id, stance in labels.rows():
                     results[event_id].stances[post_id] = stance
-        for event_id, result in results.items():
-            score = session.states[event_id].score
-            result.log_odds[deadline] = score.log_odds - priors[score.model] if score else -math.inf
-            if score:
-                result.model, result.peak_log_odds = score.model, score.peak_log_odds
+        for event_id, state, final in session.results(results):
+            result, model = results[event_id], state.score.model if state.score else ""
+            result.log_odds[deadline] = final.now - priors[model] if final else -math.inf
+            if final:
+                result.model, result.peak_log_odds = model, final.peak
     return list(results.values())
 
 

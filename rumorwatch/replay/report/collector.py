@@ -11,10 +11,10 @@ import numpy as np
 
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.cases.policy import to_confidence, to_log_odds
+from rumorwatch.core.session import Session
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.summary import Summary
 from rumorwatch.replay.report.events import describe, history_of
-from rumorwatch.replay.session import Session
 from rumorwatch.replay.threshold import days_spanned
 
 MOST_ALERTED, MOST_NEAR_MISSES = 10_000, 200
@@ -26,7 +26,7 @@ _BAR_HOURS = (1, 6, 24, 7 * 24, 30 * 24, 365 * 24, 3650 * 24)
 class Collector:
     def __init__(self, session: Session) -> None:
         self._session, self._rng = session, random.Random(0)
-        self._in_use = {model.version: policy.threshold for model, policy in session.catalogue.detectors}
+        self._in_use = {model.version: threshold for model, threshold in session.catalogue.detectors}
         steps = (round(to_confidence(log_odds / 10), 5) for log_odds in range(-40, 90))
         self._thresholds = sorted({*steps, *(each for each in self._in_use.values() if 0 < each < 1)})
         self._grid = np.array([to_log_odds(threshold) for threshold in self._thresholds])
@@ -52,7 +52,7 @@ class Collector:
         if state.root and state.score:
             self._models.add(state.score.model)
             self._sample(self._starts, state.root.created_at, self._count(None, state))
-            if not state.alert.revision:
+            if not self._session.case(event_id).status.revision:
                 push = heapq.heappush if len(self._near) < MOST_NEAR_MISSES else heapq.heappushpop
                 push(self._near, (state.score.peak_log_odds, event_id))
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.cases.alerts import Alert, Explanation, explain, rounded_confidence
+from rumorwatch.core.cases.alerts import Alert, Explanation, rounded_confidence
+from rumorwatch.core.cases.explanation import explain
 from rumorwatch.core.records.posts import STANCES, Post, Stance
+from rumorwatch.core.session import Session
 from rumorwatch.core.state.score_state import log_odds_of
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_label, unpack_post, unpack_pull
-from rumorwatch.replay.session import Session
 
 SHOWN_REPLIES = 24
 _POINTS, _ROOT_CHARS, _REPLY_CHARS = 40, 600, 200
@@ -42,7 +43,13 @@ def history_of(session: Session, event_id: str) -> History | None:
         posts,
         np.maximum(np.array([post.created_at for post, _ in posts]) - root.created_at, 0),
         log_odds_of(score.sums._replace(weight=weights.cumsum(), push=(weights * values).cumsum())),
-        explain(event_id, root, score, stored),
+        explain(
+            event_id,
+            root,
+            score,
+            session.catalogue.by_version[score.model],
+            lambda id_: unpack_post(event_id, id_, stored[id_]),
+        ),
     )
 
 
@@ -58,10 +65,10 @@ def describe(session: Session, event_id: str, raised: Alert | None, is_rumour: b
         "text": why.root.text[:_ROOT_CHARS],
         "start": start,
         "wait": datetime.fromisoformat(raised.at).timestamp() - start if raised else None,
-        "threshold": session.catalogue.by_language[why.language].policy.threshold,
+        "threshold": session.catalogue.by_language[why.language].threshold,
         "peak": rounded_confidence(history.log_odds.max()) if history else why.confidence,
         "final": why.confidence if history else None,
-        "standing": session.states[event_id].alert.active,
+        "standing": session.case(event_id).status.is_active,
         "reason": raised.reason if raised else None,
         "posts": why.posts,
         "authors": why.authors,

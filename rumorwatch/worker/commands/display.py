@@ -5,10 +5,17 @@ import unicodedata
 from rich.console import Console
 from rich.text import Text
 
-from rumorwatch.core.cases.alerts import Alert, Explanation, QuotedPost
+from rumorwatch.core.cases.alerts import Alert, Explanation, QuotedPost, Ruling
+from rumorwatch.core.matching.known import KnownClaimMatch
+from rumorwatch.core.records.links import MAX_URL_CHARS
 
 _TYPE_STYLES = {"raised": "bold red", "updated": "bold yellow", "retracted": "bold green"}
 _STANCE_STYLES = {"support": "green", "deny": "red", "query": "yellow"}
+_BASES = {
+    "claim": "for what the root claims",
+    "dispute": "for how the replies dispute it",
+    "both": "for what the root claims, and how the replies dispute it",
+}
 _BARS = "▁▂▃▄▅▆▇█"
 _TIMELINE_POINTS = 48
 _BIDI_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -40,8 +47,12 @@ def describe_alert(alert: Alert) -> Text:
         heading.append(
             f"  a copy of the confirmed event {original}, {alert.copy_of.similarity:.0%} alike\n", "bold"
         )
-    elif alert.reason == "confirmed":
-        heading.append("  confirmed by a reviewer\n", "bold")
+    elif alert.verdict:
+        heading.append(f"  {describe_ruling(alert.verdict)}\n", "bold")
+    if alert.known_claim:
+        heading.append(f"  asserts {describe_known_claim(alert.known_claim)}\n", "bold")
+    if alert.basis and alert.reason == "score" and alert.type != "retracted":
+        heading.append(f"  {_BASES[alert.basis]}\n")
     if alert.claim_id:
         authors, growth = counted(alert.authors, "author"), counted(alert.growth, "post")
         figures = f"reach {alert.reach:,}, {authors}, {growth} an hour"
@@ -49,6 +60,18 @@ def describe_alert(alert: Alert) -> Text:
             f"  claim {inert(alert.claim_id)} ({counted(alert.claim_events, 'event')}); {figures}\n", "dim"
         )
     return heading + describe_evidence(alert)
+
+
+def describe_ruling(ruling: Ruling) -> str:
+    done = "had its verdict undone" if ruling.verdict == "undone" else f"was {ruling.verdict}"
+    by, note = f" by {inert(ruling.reviewer)}" if ruling.reviewer else "", inert(ruling.note or "")
+    return f"the {ruling.on} {done}{by}" + (f": {note}" if note else "")
+
+
+def describe_known_claim(known: KnownClaimMatch) -> str:
+    rating = f", rated {inert(known.rating)}" if known.rating else ""
+    link = f" {inert(known.url, MAX_URL_CHARS)}" if known.url else ""
+    return f"the known claim {inert(known.id)}{rating}: {inert(known.claim)}{link}"
 
 
 def describe_evidence(explanation: Explanation) -> Text:

@@ -52,7 +52,7 @@ def _findings(args: DoctorSettings) -> Iterator[Finding]:
     try:
         from rumorwatch.core.scoring.catalogue import open_catalogue
 
-        for model, policy in open_catalogue(args.model, args.threshold).detectors:
-            yield Finding("ok", "model", f"{model.version} alerts at {policy.threshold:.3f}")
+        for model, threshold in open_catalogue(args.model, args.threshold).detectors:
+            yield Finding("ok", "model", f"{model.version} alerts at {threshold:.3f}")
     except UserError as error:
         yield Finding("failed", "model", str(error))

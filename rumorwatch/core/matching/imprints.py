@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from rensa import RMinHash
 
-from rumorwatch.core.cases.claims import Imprint
 from rumorwatch.core.text.ngrams import hash_ngrams
 from rumorwatch.core.text.normalising import readable_text
 
@@ -38,7 +38,29 @@ _DISPUTE = re.compile(
 _DENIAL = re.compile(r"(?:\b(?:not|no|isn't|isnt)(?: an?| just an?)? |不是|非)$")  # as in "not a hoax"
 _NEGATION = re.compile(r"n(?<!\w.)(?:ot|o|ever)\b|n(?<!can)'t\b")
 
-Relation = Literal["same", "disputes", "other"]
+Relation = Literal["same", "variant", "denies", "other"]
+
+
+class Imprint(msgspec.Struct, array_like=True, gc=False):
+    """What is kept of a root to compare others with. The text cannot be had back from it."""
+
+    signature: bytes
+    disputes: list[str]
+    negations: int
+
+
+def imprints_of(texts: Sequence[str]) -> list[Imprint | None]:
+    """None for a text that is too short to make a claim."""
+    signatures, usable = signatures_of(texts)
+    return [
+        _imprint_of(text, signature) if is_usable else None
+        for text, signature, is_usable in zip(texts, signatures, usable, strict=True)
+    ]
+
+
+def bare(imprint: Imprint) -> Imprint:
+    """What stays of it once its root is erased."""
+    return Imprint(imprint.signature, imprint.disputes, imprint.negations)
 
 
 def signatures_of(texts: Sequence[str]) -> tuple[NDArray[np.uint16], list[bool]]:
@@ -61,7 +83,7 @@ def bands_of(signatures: NDArray[np.uint16]) -> NDArray[np.uint64]:
     return bands
 
 
-def imprint_of(event_id: str, text: str, signature: NDArray[np.uint16]) -> Imprint:
+def _imprint_of(text: str, signature: NDArray[np.uint16]) -> Imprint:
     words = readable_text(text).lower().replace("’", "'")
     disputes, negations = set(), len(_NEGATION.findall(words))
     for found in _DISPUTE.finditer(words):
@@ -69,7 +91,7 @@ def imprint_of(event_id: str, text: str, signature: NDArray[np.uint16]) -> Impri
         negations -= len(_NEGATION.findall(found[0] + " " + (denial[0] if denial else "")))
         if not denial:
             disputes.add(found[0])
-    return Imprint(event_id, signature.astype("<u2").tobytes(), sorted(disputes), negations)
+    return Imprint(signature.astype("<u2").tobytes(), sorted(disputes), negations)
 
 
 def signature_in(imprint: Imprint) -> NDArray[np.uint16]:
@@ -83,6 +105,6 @@ def compare(new: Imprint, known: Imprint) -> tuple[Relation, float]:
     if similarity < SAME_CLAIM:
         return "other", similarity
     if set(new.disputes) - set(known.disputes):
-        return "disputes", similarity
+        return "denies", similarity
     opposed = new.negations != known.negations or (known.disputes and not new.disputes)
     return "other" if opposed else "same", similarity

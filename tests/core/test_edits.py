@@ -11,7 +11,18 @@ from rumorwatch.core.engine.erasure import Ledger, erasure_of
 from rumorwatch.core.engine.removal import MAX_RESCORED_POSTS
 from rumorwatch.core.records.posts import Deletion
 from rumorwatch.core.scoring.model import Model
-from tests.made_up import START, WORDS, deletion, edit, messy_stream, play, post, stream, tiny_model
+from tests.made_up import (
+    START,
+    WORDS,
+    deletion,
+    edit,
+    messy_stream,
+    play,
+    post,
+    stream,
+    timeline_of,
+    tiny_model,
+)
 
 LARGE = MAX_RESCORED_POSTS + 100
 
@@ -59,7 +70,7 @@ def test_a_large_event_gets_the_same_score_without_being_read_again(units, monke
     assert read == [edited.id]
     expected = play([each for each in posts[:-1] if each not in gone] + [edited], model).score()
     assert played.score().log_odds == pytest.approx(expected.log_odds, abs=1e-9)
-    assert list(played.score().timeline()) == [pytest.approx(point) for point in expected.timeline()]
+    assert timeline_of(played.score()) == [pytest.approx(point) for point in timeline_of(expected)]
     assert sum(played.score().stance_counts) == LARGE - len(gone)
     assert played.score().influences[0] == expected.influences[0]
 
@@ -119,12 +130,27 @@ def test_the_last_edit_stands_in_any_order(which, seed):
     assert b"an earlier wording" not in stored_bytes(played)
 
 
-def test_endless_edits_of_a_large_events_root_change_its_text_but_stop_rescoring():
+def test_every_edit_of_a_root_is_scored():
     posts = thread(LARGE)
     edits = [edit(posts[0], f"the {WORDS[n + 1]} and the ferry", n + 1) for n in range(MAX_ROOTS + 3)]
     played = play([*posts, *edits], threshold=0)
     assert played.alerts[-1].root.text == edits[-1].text
-    assert played.score().log_odds == play([edits[MAX_ROOTS - 2], *posts[1:]]).score().log_odds
+    assert played.score().log_odds == play([edits[-1], *posts[1:]]).score().log_odds
+
+
+def test_endless_edits_of_a_large_events_root_score_the_root_alone(monkeypatch):
+    monkeypatch.setattr("rumorwatch.core.engine.edits.MAX_POSTS_RESCORED_FOR_EDITS", 0)
+    posts = thread(LARGE)
+    edits = [edit(posts[0], f"the {WORDS[n + 1]} and the ferry", n + 1) for n in range(MAX_ROOTS + 3)]
+    played = play([*posts, *edits[:-1]], threshold=0)
+    before, histories = played.score().sums, []
+    monkeypatch.setattr(played.session.store, "read_all_posts", histories.append)
+    after, alone = played.feed(edits[-1:]).score().sums, play(edits[-1:]).score().sums
+    assert not histories
+    assert before.root_term != after.root_term == alone.root_term
+    assert after.push - after.root_push == pytest.approx(before.push - before.root_push)
+    assert timeline_of(played.score())[-1][1:] == (LARGE + 1, pytest.approx(played.score().log_odds))
+    assert played.alerts[-1].root.text == edits[-1].text
 
 
 @pytest.mark.parametrize("seed", range(3))
