@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Ints, joined, parted, rows_as_bytes
 from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, log_odds_of, sums_of
 
@@ -64,7 +64,7 @@ def accumulate(
     return added, trajectory
 
 
-@njit(cache=True)
+@kernel
 def _accumulate(
     all_sums: NDArray[Any],
     stored_bins: tuple[Bins, Ints],
@@ -110,7 +110,7 @@ def _accumulate(
     return trajectory, origins, (bins, bin_stops), (authors, author_stops)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _copy_part(parts: tuple[NDArray[Any], Ints], part: int, into: NDArray[Any], at: int) -> int:
     items, stops = parts
     for item in range(stops[part - 1] if part else 0, stops[part]):
@@ -119,7 +119,7 @@ def _copy_part(parts: tuple[NDArray[Any], Ints], part: int, into: NDArray[Any], 
     return at
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _rank(influences: NDArray[np.float32], origins: Ints, pull: Any, row: int) -> None:
     """Of two equal pushes, the earlier ranks higher."""
     size, place = abs(np.float64(pull.weight) * pull.value), EVIDENCE_POSTS
@@ -135,7 +135,7 @@ def _rank(influences: NDArray[np.float32], origins: Ints, pull: Any, row: int) -
         influences[place, 0], influences[place, 1], origins[place] = pull.weight, pull.value, row
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _add_to_bin(bins: Bins, first: int, stop: int, hour: int, weight: float, push: float) -> int:
     """To the one of `bins[first:stop]` that has that hour, or to a new one. Returns the new stop."""
     after = stop
@@ -152,7 +152,7 @@ def _add_to_bin(bins: Bins, first: int, stop: int, hour: int, weight: float, pus
     return stop + 1
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _sample_author(sums: Any, authors: Hashes, first: int, stop: int, author: int) -> int:
     """Returns the new stop of the sample, `authors[first:stop]`."""
     for at in range(first, stop):

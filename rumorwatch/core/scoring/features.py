@@ -23,7 +23,7 @@ from rumorwatch.core.records.columns import (
     lengths_of,
 )
 from rumorwatch.core.records.posts import Post
-from rumorwatch.core.scoring.halves import Halves, to_halves
+from rumorwatch.core.scoring.backend import Halves, to_halves
 from rumorwatch.core.scoring.neighbours import Neighbours, find_neighbours
 from rumorwatch.core.scoring.repeats import recognise
 from rumorwatch.core.state.event_state import Root

@@ -10,11 +10,10 @@ from msgspec.structs import replace
 from rumorwatch.core.records.columns import rows_as_bytes
 from rumorwatch.core.scoring.accumulating import NO_STANCE, Scores
 from rumorwatch.core.scoring.aim import aim_terms
-from rumorwatch.core.scoring.backend import NUMPY, Weights
+from rumorwatch.core.scoring.backend import NUMPY, Weights, to_halves
 from rumorwatch.core.scoring.card import Card
 from rumorwatch.core.scoring.encoder import Tensors, TextEncoder
 from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
-from rumorwatch.core.scoring.halves import to_doubles, to_halves
 from rumorwatch.core.scoring.stance import stance_logits
 from rumorwatch.core.scoring.stance_inputs import stance_inputs
 from rumorwatch.core.state.score_state import LAST_HOUR, ScoreState, Sums
@@ -61,9 +60,9 @@ class Model:
         """Changes nothing that it is given."""
         posts = posts_of(runs)
         frame = build_frame(runs, posts, self.encoder.encode(posts.text))
-        shape, vectors = self.card.architecture, to_doubles(frame.vectors)
+        shape, vectors = self.card.architecture, frame.vectors.astype(np.float64)
         terms = aim_terms(
-            NUMPY, self.aim, vectors, to_doubles(frame.neighbours.roots), frame.run_of, frame.age_h
+            NUMPY, self.aim, vectors, frame.neighbours.roots.astype(np.float64), frame.run_of, frame.age_h
         )
         counted = frame.counted | (shape.profile == "paper")  # as published, repeats count too
         pulls = np.empty(len(vectors), PULL)

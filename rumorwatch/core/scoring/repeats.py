@@ -11,9 +11,9 @@ from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
-from numba import njit
 from numpy.typing import NDArray
 
+from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Flags, Ints, PostColumns, joined, lengths_of, parted
 from rumorwatch.core.state.score_state import HASH_RANGE, ScoreState
 
@@ -22,9 +22,6 @@ _LISTS = 3
 _AUTHORS, _TEXTS, _MENTIONED = range(_LISTS)
 
 Keys = NDArray[np.uint32]
-
-_ALL_ONES = 2**32 - 1
-_CRC_STEPS = np.array([zlib.crc32(bytes([byte]), _ALL_ONES) ^ _ALL_ONES for byte in range(256)], np.uint32)
 
 
 def recognise(
@@ -51,7 +48,7 @@ def recognise(
 def without_author(score: ScoreState, author_id: str) -> ScoreState:
     """Their counted post is gone, so their next one is no repeat."""
     count, *keys = array("I", score.recent)
-    if (key := int.from_bytes(zlib.crc32(author_id.encode()).to_bytes(4), "little")) in keys[:count]:
+    if (key := int(_keys([author_id])[0])) in keys[:count]:
         keys.remove(key)
         return replace(score, recent=array("I", [count - 1, *keys]).tobytes())
     return score
@@ -65,23 +62,10 @@ def _listed_keys(lists: Sequence[tuple[str, ...]]) -> tuple[Keys, Ints]:
 
 def _keys(author_ids: Sequence[str]) -> Keys:
     """The CRC-32 of each, with the most significant byte first."""
-    text = "".join(author_ids)
-    sizes = lengths_of(author_ids if text.isascii() else list(map(str.encode, author_ids)))
-    return _crc32(np.frombuffer(text.encode(), np.uint8), sizes.cumsum(), _CRC_STEPS).byteswap()
+    return np.fromiter(map(zlib.crc32, map(str.encode, author_ids)), np.uint32, len(author_ids)).byteswap()
 
 
-@njit(cache=True)
-def _crc32(data: NDArray[np.uint8], stops: Ints, steps: Keys) -> Keys:
-    keys, start = np.empty(len(stops), np.uint32), 0
-    for index, stop in enumerate(stops):
-        crc = _ALL_ONES
-        for at in range(start, stop):
-            crc = steps[(crc ^ data[at]) & 0xFF] ^ crc >> 8
-        keys[index], start = crc ^ _ALL_ONES, stop
-    return keys
-
-
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _find(lists: Keys, sizes: Ints, which: int, key: int) -> int:
     """A list has no key twice. With no early return, several keys are compared at once."""
     found = 0
@@ -90,7 +74,7 @@ def _find(lists: Keys, sizes: Ints, which: int, key: int) -> int:
     return found - 1
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _make_newest(lists: Keys, sizes: Ints, which: int, key: int, old_place: int) -> None:
     """With no old place, the oldest key gives way if the list is full."""
     if old_place < 0 and sizes[which] < RECENT_POSTS:
@@ -102,7 +86,7 @@ def _make_newest(lists: Keys, sizes: Ints, which: int, key: int, old_place: int)
     lists[which, sizes[which] - 1] = key
 
 
-@njit(cache=True)
+@kernel
 def _recognise(
     stored: Keys,
     stored_stops: Ints,
