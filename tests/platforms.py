@@ -162,6 +162,22 @@ def reddit():
     return thread, edited, comment(2, body="[deleted]"), {"kind": "more", "data": {"children": ["c9"]}}
 
 
+def telegram():
+    """It has no reposts and no deletions, so it is not among `PLATFORMS`. An edit is in a later export."""
+
+    def chat(*messages):
+        return {"name": "News", "type": "public_supergroup", "id": 7, "messages": list(messages)}
+
+    def message(n, **more):
+        fields = {"id": n + 1, "type": "message", "date_unixtime": str(int(TIMES[n])), "from_id": f"user{n}"}
+        fields |= {"text": [{"type": "bold", "text": TEXTS[n][:3]}, TEXTS[n][3:]]}
+        return fields | ({"reply_to_message_id": PARENTS[n] + 1} if n else {}) | more
+
+    return [chat(*map(message, range(4)))], chat(
+        message(0, text=EDITED_TEXT, edited_unixtime=str(int(EDITED_AT)))
+    )
+
+
 PLATFORMS = {"bluesky": bluesky, "x-v1": x_v1, "x-v2": x_v2, "mastodon": mastodon, "reddit": reddit}
 
 

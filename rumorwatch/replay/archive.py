@@ -2,13 +2,16 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from rumorwatch.core.records.posts import Entry, Post, Stance
+from rumorwatch.core.records.accounts import DeletedAccount
+from rumorwatch.core.records.posts import Deletion, Entry, Post, Stance
 
 Split = Literal["train", "validation", "test"]
+Removal = Deletion | DeletedAccount
 
 
 class Crawled(NamedTuple):
@@ -30,6 +33,7 @@ class Event:
     crawled: dict[str, Crawled] = field(default_factory=dict)  # by post id
     retweeters: frozenset[str] = frozenset()  # the authors who retweeted the root
     revisions: list[tuple[float, Entry]] = field(default_factory=list)  # edits and deletions, and when
+    source: str | None = None  # the collection or outlet that it was taken from
 
 
 @dataclass(slots=True)
@@ -39,6 +43,9 @@ class Archive:
     rumour_means: str | None = None  # what a positive `is_rumour` says of an event
     left_out: Counter[str] = field(default_factory=Counter)  # records that gave no post, by reason
     problems: list[str] = field(default_factory=list)  # the first few bad records: where, and why
+    notes: list[str] = field(default_factory=list)  # what may make the result wrong, and what to do
+    removals: Iterable[Removal] = ()  # of posts that are not in the archive, if they were asked for
+    removal_count: int = 0
 
     def stream(self, deadline_s: float | None = None) -> list[Entry]:
         """Everything in event-time order, less what is later than `deadline_s` after its root."""

@@ -14,12 +14,14 @@ from rumorwatch.worker.garbage import collect_garbage_rarely
 
 
 @contextmanager
-def reading_events(path: Path, args: ArchiveSettings) -> Iterator[tuple[Archive, Iterator[Event]]]:
+def reading_events(
+    path: Path, args: ArchiveSettings, keep_removals: bool = False
+) -> Iterator[tuple[Archive, Iterator[Event]]]:
     """Take every event before leaving. The archive holds them too only if it is a data set."""
     console, dialect = make_console(stderr=True), dialect_of(args)
-    labels = SideLabels(args.labels, dialect)
+    labels = SideLabels(args.labels, dialect, args.encoding)
     with console.status(f"Reading {inert(path.name)}"):
-        archive, events = scan_archive(path, dialect)
+        archive, events = scan_archive(path, dialect, args.encoding, keep_removals)
         collect_garbage_rarely()
         yield archive, labels.applied_to(archive, events)
     if archive.left_out:
@@ -27,6 +29,8 @@ def reading_events(path: Path, args: ArchiveSettings) -> Iterator[tuple[Archive,
         console.print(f"Left out of {inert(archive.name)} ({counts})")
     for problem in archive.problems:
         console.print(f"  {inert(problem)}")
+    for note in archive.notes:
+        console.print(f"{inert(note)}.")
     if labels.unused:
         console.print(
             f"{counted(labels.unused, 'label')} in {args.labels} named no event of {inert(archive.name)}."

@@ -1,10 +1,12 @@
 """Parsers of the options' values. Each raises `ArgumentTypeError` with what it expected."""
 
+import codecs
 import math
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
 from datetime import UTC, tzinfo
+from io import BytesIO, TextIOWrapper
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -42,13 +44,20 @@ def kafka_name(text: str) -> str:
 
 
 def columns(text: str) -> dict[str, str]:
-    from rumorwatch.worker.formats.rows import FIELDS
+    from rumorwatch.worker.formats.tables.names import FIELDS
 
     pairs = [[part.strip() for part in pair.split("=", 1)] for pair in text.split(",")]
     for pair in pairs:
         if len(pair) < 2 or pair[0].lower() not in FIELDS or not pair[1]:
             raise ArgumentTypeError(f"{pair[0]!r} must be FIELD=NAME, with a field of {', '.join(FIELDS)}")
     return {field.lower(): name for field, name in pairs}
+
+
+def encoding(text: str) -> str:
+    try:
+        return codecs.lookup(TextIOWrapper(BytesIO(), text).encoding).name
+    except (LookupError, ValueError):
+        raise ArgumentTypeError(f"{text!r} is not an encoding such as utf-8, utf-16 or cp1252") from None
 
 
 def timezone(text: str) -> tzinfo:

@@ -8,10 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from rumorwatch.core.errors import BadPost
+from rumorwatch.core.records.compression import zstd
 from rumorwatch.core.records.posts import Deletion, Loose, Post, decode_post, encode_post
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 from rumorwatch.replay.readers import read_archive
-from rumorwatch.replay.readers.compression import zstd
 from rumorwatch.worker.formats import Dialect
 from tests import platforms
 from tests.live import consume, produce, wait_until
@@ -31,10 +31,10 @@ def only_post(record, **dialect):
     return item.entry if isinstance(item, Loose) else item
 
 
-@pytest.mark.parametrize("name", PLATFORMS)
+@pytest.mark.parametrize("name", [*PLATFORMS, "telegram"])
 @pytest.mark.parametrize("how", ["lines", "named", "backwards", "array", "gzip folder", "zstandard"])
 def test_an_archive_gives_the_thread(name, how, tmp_path):
-    thread, path = PLATFORMS[name]()[0], tmp_path / "export.json"
+    thread, path = PLATFORMS.get(name, platforms.telegram)()[0], tmp_path / "export.json"
     content = b"\n".join(encoded(thread[::-1] if how == "backwards" else thread))
     if how == "gzip folder":
         (tmp_path / "day-1.json.gz").write_bytes(gzip.compress(content))
@@ -48,7 +48,7 @@ def test_an_archive_gives_the_thread(name, how, tmp_path):
     assert [(each.text, each.created_at) for each in event.posts] == list(zip(TEXTS, TIMES, strict=True))
     assert [each.parent_id and ids.index(each.parent_id) for each in event.posts] == PARENTS
     assert (event.id, len({each.author_id for each in event.posts})) == (ids[0], 4)
-    assert event.posts[0].author_followers == (None if name in ("bluesky", "reddit") else 10)
+    assert event.posts[0].author_followers == (None if name in ("bluesky", "reddit", "telegram") else 10)
 
 
 @pytest.mark.parametrize("name", PLATFORMS)
@@ -165,7 +165,7 @@ def test_a_damaged_record_gives_sound_posts_or_a_reason(name):
         for item in Dialect(rng.choice(["auto", name])).read(
             json.dumps(damaged(rng.choice(records))).encode()
         ):
-            if not isinstance(item, str | BadPost):
+            if isinstance(item, Loose | Post | Deletion):
                 entries.append(item)
                 entry = item.entry if isinstance(item, Loose) else item
                 assert decode_post(encode_post(replace(entry, event_id="e"))).id == entry.id
@@ -183,7 +183,7 @@ def test_the_platforms_own_samples_are_read(shared_data):
         "mastodon-context": (3, 0),
         "mastodon-status": (1, 0),
         "reddit-comments": (17, 0),  # eight were removed
-        "reddit-submissions": (25, 0),
+        "reddit-submissions": (20, 0),  # five were removed
         "reddit-thread": (13, 0),
         "x-v2-edited": (1, 0),
         "x-v2-flat-head10": (18, 0),  # with the tweets that they answer or retweet

@@ -1,5 +1,7 @@
 """What a platform says of an account as a whole."""
 
+import math
+
 import msgspec
 
 
@@ -11,3 +13,7 @@ class DeletedAccount(msgspec.Struct, gc=False):
 
     author_id: str = msgspec.field(name="deleted_account")
     deleted_at: float | None = None
+
+    @property
+    def until(self) -> float:
+        return math.inf if self.deleted_at is None else self.deleted_at

@@ -60,9 +60,10 @@ class Loose(msgspec.Struct, gc=False):
 
     entry: Entry
     version_id: str | None = None  # the new id that an edit has on X, where `entry` has the first
+    quoted_id: str | None = None  # a post that it shows, and whose text the record does not hold
 
 
-_Time = Annotated[datetime, Meta(tz=True)] | float
+Time = Annotated[datetime, Meta(tz=True)] | float
 _Text = Annotated[str, Meta(max_length=MAX_ID_CHARS)]
 Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARS)] | int
 # Data frames write whole numbers as 1200.0.
@@ -80,7 +81,7 @@ class PostRecord(msgspec.Struct, gc=False):
 
     id: Id
     event_id: Id
-    created_at: _Time | None = None
+    created_at: Time | None = None
     text: str | UnsetType | None = UNSET
     parent_id: _Text | int | None = None
     author_id: _Text | int | None = None
@@ -92,9 +93,9 @@ class PostRecord(msgspec.Struct, gc=False):
     mentions: _Authors | None = None
     language: Annotated[str, Meta(max_length=35)] | None = None
     follows: _Authors | None = None
-    edited_at: _Time | None = None
+    edited_at: Time | None = None
     deleted: bool | Literal[0, 1] | None = None
-    deleted_at: _Time | None = None
+    deleted_at: Time | None = None
     url: _Link = None
 
 

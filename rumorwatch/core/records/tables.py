@@ -28,9 +28,11 @@ def plain(name: str) -> str:
 
 
 def not_text(where: str, encoding: str) -> UserError:
+    others = " or ".join(
+        [f"--encoding {name}" for name in ("utf-16", "cp1252", "utf-8") if name != encoding][:2]
+    )
     return UserError(
-        f"{where} is not {encoding.upper()} text; write UTF-8, or name its encoding, such as "
-        "--encoding utf-16 or --encoding cp1252"
+        f"{where} is not {encoding.upper()} text; name the encoding that it has, such as {others}"
     )
 
 
@@ -112,8 +114,9 @@ def rows_by_field(
     needed: Collection[str],
     encoding: str = DEFAULT_ENCODING,
 ) -> Iterator[tuple[int, dict[str, str] | BadPost]]:
-    """Each row's first line, and its cells by field. A field's column has the first of its `spellings` that
-    the header has, whatever the case, spaces and punctuation. Raises `UserError` for a fault of the whole file.
+    """Each row's first line, and its cells by field. Raises `UserError` for a fault of the whole file.
+
+    A field's column is the first of its `spellings` in the header, whatever the case and punctuation.
     """
     wanted = {field: list(map(plain, names)) for field, names in spellings.items()}
 

@@ -35,4 +35,4 @@ def replay(args: ReplaySettings) -> None:
 
         if args.model != "auto" or args.threshold is not None:
             print("rumorwatch: the workers use their own --model and --threshold", file=sys.stderr)
-        feed_topic(lambda: ((recording := Recording(args)).stream(), recording.entries), args)
+        feed_topic(lambda: ((recording := Recording(args)).stream_for_workers(), recording.entries), args)

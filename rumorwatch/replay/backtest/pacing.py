@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterable, Iterator
 
 from rumorwatch.core.records.posts import Entry, Post
+from rumorwatch.replay.archive import Removal
 
 _CHUNK_ENTRIES = 20_000
 
 
-def paced(entries: Iterable[Entry], speed: float | None) -> Iterator[list[Entry]]:
+def paced(entries: Iterable[Entry | Removal], speed: float | None) -> Iterator[list[Entry | Removal]]:
     """Yields the entries that are due, sleeping until some are. With no speed, all are due at once."""
-    due: list[Entry] = []
+    due: list[Entry | Removal] = []
     started, origin = time.monotonic(), None
     for entry in entries:
         if speed and (at := entry.created_at if isinstance(entry, Post) else entry.deleted_at) is not None:

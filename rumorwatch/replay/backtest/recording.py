@@ -2,12 +2,14 @@
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from operator import itemgetter
 
 from rumorwatch.core.records.posts import Deletion, Entry, Post
 from rumorwatch.core.records.verdicts import Review
-from rumorwatch.replay.archive import size_of, timed_entries
+from rumorwatch.replay.archive import Removal, size_of, timed_entries
 from rumorwatch.replay.loading import reading_events
 from rumorwatch.replay.seen import fingerprint
 from rumorwatch.replay.sorter import Sorter
@@ -24,10 +26,11 @@ class Recording:
         self.labels: Sorter[tuple[str, bool]] = Sorter(tuple[str, bool], itemgetter(0))
         self._sorter: Sorter[_Timed] = Sorter(_Timed, itemgetter(0))
         self._held: list[tuple[float, Entry]] = []
-        with reading_events(args.path, args) as (archive, events):
-            self.name = archive.name
+        with reading_events(args.path, args, keep_removals=bool(args.kafka)) as (archive, events):
+            self.name, late = archive.name, 0
             for event in events:
                 timed = timed_entries(event, args.deadline)
+                late += len(event.posts) + len(event.revisions) - len(timed)
                 if archive.events:  # a data set, which is in memory as it is
                     self._held += timed
                 else:
@@ -39,7 +42,9 @@ class Recording:
                 self.trained_on += bool(seen and fingerprint(event) in seen)
                 if event.is_rumour is not None:
                     self.labels.add((event.id, event.is_rumour), 200)
-        self.entries = len(self._held) + self._sorter.count
+            archive.left_out += Counter({"later than --deadline": late})
+        self.entries = len(self._held) + self._sorter.count + archive.removal_count
+        self._removals = archive.removals
 
     @property
     def is_large(self) -> bool:
@@ -48,6 +53,10 @@ class Recording:
     def stream(self) -> Iterator[Entry]:
         """Only once, like `stream_with`."""
         return map(itemgetter(1), self._timed())
+
+    def stream_for_workers(self) -> Iterator[Entry | Removal]:
+        """With what removes posts that workers may hold from elsewhere."""
+        return chain(self.stream(), self._removals)
 
     def stream_with(self, verdicts: Sequence[Review]) -> Iterator[Entry | Review]:
         judged = sorted(((verdict.at, verdict) for verdict in verdicts), key=itemgetter(0))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Self, cast
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.replay.readers.compression import Expansion, ZstdError
+from rumorwatch.core.records.compression import Expansion, ZstdError
 from rumorwatch.replay.readers.member import Member, Parts, encodable
 
 _COMPRESSED = r"(\.(gz|bz2|xz|zst))"

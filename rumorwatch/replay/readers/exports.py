@@ -1,184 +1,170 @@
 """A team's own files: JSON lines, JSON and tables, in rumorwatch's format or a platform's."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
-from operator import attrgetter
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
 from rumorwatch.core.errors import Ambiguous, BadPost, UserError
 from rumorwatch.core.records.json_input import decode_json
-from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
-from rumorwatch.replay.archive import Event, size_of
+from rumorwatch.core.records.tables import DEFAULT_ENCODING, NoTable, Table
+from rumorwatch.replay.archive import Event
+from rumorwatch.replay.readers.gathering import Gathering
 from rumorwatch.replay.readers.labels import Labels, parse_labels
-from rumorwatch.replay.readers.links import Links
 from rumorwatch.replay.readers.losses import Losses, place
-from rumorwatch.replay.readers.member import Member
-from rumorwatch.replay.readers.tables import NoHeader, rows_of
-from rumorwatch.replay.sorter import Sorter
-from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, rows
-from rumorwatch.worker.formats.fields import Item
+from rumorwatch.replay.readers.member import MAX_FILE_BYTES, Member
+from rumorwatch.worker.formats import MAX_PAGE_BYTES, OWN_MARK, Dialect
+from rumorwatch.worker.formats.tables.dates import has_clock
+from rumorwatch.worker.formats.tables.layout import Layout
+from rumorwatch.worker.formats.tables.names import LABEL_FIELDS, Header
+from rumorwatch.worker.formats.tables.rows import Row
 
-_EVENT_FIELDS = {"label": "is_rumour", "story": "story", "split": "split"}
-_STRAY = "deletion of a post that is not in the archive"
+_NO_POSTS = "table that holds no posts"
 _HAS_LABEL_KEY = re.compile(rb'"(?:label|stance|story|split)"').search
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-class _Line(msgspec.Struct, array_like=True, gc=False):
-    event_id: str
-    where: str
-    number: int
-    post: Post | None
-    deletion: Deletion | None
-    labels: Labels | None
-
-
 class ExportReader:
-    needs = (
-        "write UTF-8 with a post a line, each with id, event_id, created_at and text. With --columns, even "
-        "just id=id, JSON may have other names and spell its numbers and times as a table does"
-    )
-
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(
+        self, dialect: Dialect, encoding: str = DEFAULT_ENCODING, keep_removals: bool = False
+    ) -> None:
         self.losses = Losses()
+        self.gathered = Gathering(self.losses, keep_removals)
         self.is_labelled = False
-        self._dialect = dialect
-        self._lines: Sorter[_Line] = Sorter(_Line, attrgetter("event_id", "where", "number"))
-        self._loose: Sorter[_Line] = Sorter(_Line, attrgetter("number"))  # until their threads are known
-        self._links = Links()
+        self._dialect, self._encoding = dialect, encoding
+        self._has_json = False
+        self._doubts: dict[str, str] = {}  # where each first came up
 
     @property
-    def has_posts(self) -> bool:
-        return bool(self._lines.count or self._loose.count)
+    def needs(self) -> str:
+        counts = self.losses.counts
+        if counts and not self.losses.problems():
+            return next(iter(self.notes()), "add the posts themselves, in a folder with this")
+        if not self._has_json:
+            return "correct the table, or name its columns with --columns"
+        return (
+            "write UTF-8 with a post a line, each with id, event_id, created_at and text, or name another "
+            "encoding with --encoding. With --columns, even just id=id, JSON may have other names and spell "
+            "its numbers and times as a table does"
+        )
 
-    def take_json(self, member: Member) -> None:
-        for number, value in member.json_values(MAX_PAGE_BYTES):
-            self._take(member.where, number, self._items_of_json, value)
-
-    def take_table(self, member: Member) -> None:
-        try:
-            number = 0
-            for number, row in rows_of(member, self._dialect.columns, rows.NEEDED):
-                self._take(member.where, number, self._items_of_row, row)
-            if not number:
-                raise NoHeader(f"{member.where} has a header and no row; export it again")
-        except NoHeader as error:
-            if member.is_alone:
-                raise
-            self.losses.describe("table that holds no posts", member.where, 0, error)
+    def notes(self) -> list[str]:
+        """What may make the result wrong. Complete only after the last event."""
+        return [f"In {where}, {doubt}" for doubt, where in self._doubts.items()] + self.gathered.notes()
 
     def events(self) -> Iterator[Event]:
         """In the order of their ids. `losses` is complete only after the last."""
-        for line in self._loose:
-            if entry := line.post or line.deletion:
-                if self._links.complete(entry):
-                    line.event_id = entry.event_id
-                    self._lines.add(line, size_of(entry))
-                else:
-                    self.losses.count(_STRAY)
-        for event_id, lines in groupby(self._lines, attrgetter("event_id")):
-            event = _event_of(event_id, lines, self.losses)
-            if event.posts:
-                yield event
+        return self.gathered.events()
 
-    def _take(
-        self, where: str, number: int, read: Callable[[Any], tuple[list[Item], Labels | None]], raw: Any
-    ) -> None:
-        try:
-            items, labels = read(raw)
-        except (Ambiguous, _BadLabel) as error:
-            raise UserError(f"{place(where, number)}: {error}") from None
-        self.is_labelled |= labels is not None and labels.label is not None
-        for item in items:
-            if isinstance(item, str):
-                self.losses.count(item if item in ("like", "follow") else f"{item} record")
-            elif isinstance(item, BadPost):
-                self.losses.describe(item.reason, where, number, item)
-            else:
-                entry = item.entry if isinstance(item, Loose) else item
-                post, deletion = (entry, None) if isinstance(entry, Post) else (None, entry)
-                line = _Line(
-                    entry.event_id, where, number, post, deletion, labels if item is items[-1] else None
+    def take(self, member: Member, is_json: bool | None = None) -> None:
+        """Its content tells JSON from a table, unless its name has."""
+        if member.is_alone:
+            member.refuse_other_kinds()
+        member.decode_from(self._encoding)
+        if member.starts_as_json if is_json is None else is_json:
+            self._take_json(member)
+        else:
+            self._take_table(member)
+
+    def _take_json(self, member: Member) -> None:
+        self._has_json = True
+        for number, value in member.json_values(MAX_PAGE_BYTES):
+            try:
+                self._take_value(member.where, number, value)
+            except (Ambiguous, _BadLabel) as error:
+                raise UserError(f"{place(member.where, number)}: {error}") from None
+
+    def _take_value(self, where: str, number: int, value: bytes) -> None:
+        if self._dialect.columns and (keys := _keys_of(value)):
+            return self._take_row(where, number, self._dialect.row_of(keys))
+        # A line that is too long comes cut, but a document such as Telegram's comes whole.
+        items = self._dialect.read(value, MAX_FILE_BYTES if b"\n" in value[:200] else MAX_PAGE_BYTES)
+        labels = None
+        has_source = OWN_MARK in value and b'"source"' in value  # in a tweet, that is an app
+        if not isinstance(items[-1], str | BadPost) and (has_source or _HAS_LABEL_KEY(value)):
+            keys = _keys_of(value)
+            try:
+                labels = self._labels(
+                    {key: msgspec.json.decode(keys[key]) for key in LABEL_FIELDS if key in keys}
                 )
-                if isinstance(item, Loose):
-                    self._links.add(item)
-                (self._loose if isinstance(item, Loose) else self._lines).add(line, size_of(entry))
+            except ValueError as error:
+                raise _BadLabel(str(error)) from None
+        self.gathered.add(items, where, number, labels)
 
-    def _items_of_json(self, value: bytes) -> tuple[list[Item], Labels | None]:
-        items = self._dialect.read(value)
-        if isinstance(items[-1], str | BadPost) or not (self._dialect.columns or _HAS_LABEL_KEY(value)):
-            return items, None
+    def _take_table(self, member: Member) -> None:
         try:
-            keys = decode_json(_decode_keys, value, MAX_PAGE_BYTES)
-            if self._dialect.columns:
-                return items, _labels(self._dialect.row_of(keys))
-            return items, _labels(
-                {key: msgspec.json.decode(keys[key]) for key in rows.LABEL_FIELDS if key in keys}
-            )
-        except BadPost:  # an array, which carries no labels
-            return items, None
+            table, layout = self._opened(member)
+        except UserError as error:
+            if member.is_alone or isinstance(error, Ambiguous):
+                raise
+            return self.losses.describe(_NO_POSTS, member.where, 0, str(error).removeprefix(member.where))
+        number, needed = 0, [layout.places.get(field, 0) for field in ("id", "created_at", "text")]
+        for number, cells in table.rows(max(needed) + 1):
+            try:
+                if isinstance(cells, BadPost):
+                    self.gathered.add([cells], member.where, number)
+                else:
+                    self._take_row(member.where, number, Row(cells, layout, self._dialect.clock))
+            except (Ambiguous, _BadLabel) as error:
+                raise UserError(f"{place(member.where, number)}: {error}") from None
+        if not number:
+            if member.is_alone:
+                raise NoTable(f"{member.where} has a header and no row; export it again")
+            self.losses.describe(_NO_POSTS, member.where, 0, "has a header and no row")
+
+    def _opened(self, member: Member) -> tuple[Table, Layout]:
+        chosen = self._dialect.columns
+        table = Table(
+            member.stream, member.where, DEFAULT_ENCODING, lambda names: Header(names, chosen).lacking()
+        )
+        if table.missing:
+            raise _no_header(table, chosen)
+        try:
+            return table, Layout(Header(table.names, chosen))
+        except Ambiguous as error:
+            raise Ambiguous(f"{place(member.where, table.header_line)}: {error}") from None
+
+    def _take_row(self, where: str, number: int, row: Row) -> None:
+        if row.layout is not self.gathered.layout:
+            for doubt in row.layout.doubts(has_clock(row.given.get("created_at", ""))):
+                self._doubts.setdefault(doubt, where)
+            self.gathered.layout = row.layout
+        try:
+            items = row.items()
+        except ValueError as error:
+            reason = error.reason if isinstance(error, BadPost) else "invalid_field"
+            return self.gathered.add([BadPost(reason, str(error))], where, number)
+        self.gathered.add(items, where, number, self._labels(row.labels()), row.layout)
+
+    def _labels(self, given: Mapping[str, object]) -> Labels | None:
+        if not given:
+            return None
+        try:
+            labels = parse_labels(*(given.get(key) for key in LABEL_FIELDS))
         except ValueError as error:
             raise _BadLabel(str(error)) from None
-
-    def _items_of_row(self, row: Mapping[str, str] | BadPost) -> tuple[list[Item], Labels | None]:
-        if isinstance(row, BadPost):
-            return [row], None
-        try:
-            entry = rows.entry_of(row, self._dialect.clock)
-        except ValueError as error:
-            return [error if isinstance(error, BadPost) else BadPost("invalid_field", str(error))], None
-        return [entry], _labels({key: value for key, value in row.items() if not rows.is_nothing(value)})
+        self.is_labelled |= labels.label is not None
+        return labels
 
 
 class _BadLabel(Exception):
     """It stops the read: dropping its line would replay other posts than a worker sees."""
 
 
-def _labels(row: Mapping[str, object]) -> Labels | None:
-    values = [row.get(key) for key in rows.LABEL_FIELDS]
+def _keys_of(value: bytes) -> dict[str, msgspec.Raw]:
     try:
-        return parse_labels(*values) if values.count(None) < len(values) else None
-    except ValueError as error:
-        raise _BadLabel(str(error)) from None
+        return decode_json(_decode_keys, value, MAX_PAGE_BYTES)
+    except BadPost:  # an array, or no JSON
+        return {}
 
 
-def _event_of(event_id: str, lines: Iterable[_Line], losses: Losses) -> Event:
-    event, latest = Event(event_id, []), 0.0  # the latest time among the lines so far
-    posts: dict[str, Post] = {}
-    given_at: dict[str, str] = {}
-    for line in lines:
-        at, post = latest, line.post
-        if line.deletion:
-            event.revisions.append((at := line.deletion.deleted_at or at, line.deletion))
-        elif post and posts.setdefault(post.id, post) is post:
-            at = post.created_at
-        elif post and post.edited_at is not None and post.edited_at != posts[post.id].edited_at:
-            event.revisions.append((at := max(post.edited_at, posts[post.id].created_at), post))
-        else:
-            losses.count("duplicate")
-        latest = max(at, latest)
-        if line.labels:
-            _apply(event, line.labels, post, place(line.where, line.number), given_at)
-    losses.count(_STRAY, sum(entry.id not in posts for _, entry in event.revisions))
-    event.revisions = [revision for revision in event.revisions if revision[1].id in posts]
-    if by_time := sorted(posts.values(), key=attrgetter("created_at")):
-        root = next((index for index, post in enumerate(by_time) if post.parent_id is None), 0)
-        event.posts = [by_time.pop(root), *by_time]
-    return event
-
-
-def _apply(event: Event, labels: Labels, post: Entry | None, here: str, given_at: dict[str, str]) -> None:
-    if labels.stance and post:
-        event.stances.setdefault(post.id, labels.stance)
-    for key, field in _EVENT_FIELDS.items():
-        if (value := getattr(labels, key)) is None:
-            continue
-        first = given_at.setdefault(key, here)
-        if getattr(event, field) not in (None, value):
-            raise UserError(
-                f"event {event.id!r} has one {key} at {first} and another at {here}; make them agree"
-            )
-        setattr(event, field, value)
+def _no_header(table: Table, chosen: Mapping[str, str]) -> NoTable:
+    missing: Sequence[str] = table.missing
+    has = f"Every table needs id, created_at and text, and this one's columns are {table.shown_names()}"
+    if absent := [chosen[field] for field in missing if field in chosen]:
+        return NoTable(f"{table.where} has no column {absent[0]!r}; correct --columns. {has}")
+    example = ",".join(f"{field}=NAME" for field in missing)
+    remedy = f"add {example} to --columns" if chosen else f"give --columns {example}"
+    return NoTable(
+        f"{table.where} has no header with a column for {', '.join(missing)}; add one, or {remedy}. {has}"
+    )

@@ -29,15 +29,19 @@ class Labels(msgspec.Struct, frozen=True, gc=False):
     stance: Stance | None = None
     story: str | None = None
     split: Split | None = None
+    source: str | None = None
 
 
-def parse_labels(label: object, stance: object, story: object, split: object) -> Labels:
+def parse_labels(
+    label: object, stance: object = None, story: object = None, split: object = None, source: object = None
+) -> Labels:
     """None and blank strings mean "not given". Raises `ValueError` with the value and the remedy."""
     return Labels(
         _label(label),
         _choice("stance", stance, _STANCES, "support, deny, query or comment"),
         _story(story),
         _choice("split", split, _SPLITS, "train, validation or test"),
+        source.strip() or None if isinstance(source, str) else None,
     )
 
 

@@ -1,18 +1,33 @@
 """One file of a folder or archive, as the readers see it."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property
-from io import BufferedReader, TextIOWrapper
+from io import BufferedReader, BytesIO
 
 import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.recoding import in_utf8
 
 MAX_FILE_BYTES = 256 * 2**20  # of a file read whole; JSONL is read by line and may be larger
 
 Parts = tuple[str, ...]
+
+_SCRIPT_START = re.compile(rb"window\.YTD\.\w+\.part\d+ ?= ?")  # X's archive writes its JSON as scripts
+_BETWEEN_DOCUMENTS = re.compile(rb"\n(?<=\n[}\]]\n)(?=[{\[])")  # as jq writes them
+_OTHER_KINDS = {
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1": "a Parquet file",
+    b"SQLite format 3": "an SQLite database",
+    b"%PDF": "a PDF document",
+    b"<!DOCTYPE html": "a web page",
+    b"<html": "a web page",
+    b"<?xml": "XML",
+}
+_split_array = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def above(parts: Parts, up: int) -> str:
@@ -34,7 +49,7 @@ class Member:
         self.name = parts[-1]
         self.is_jsonl = is_jsonl
         self.is_alone = False  # the user gave this very file, so its content decides and not its name
-        self._stream = stream
+        self.stream = stream
 
     def folder(self, up: int = 1) -> str:
         return above(self.parts, up)
@@ -42,7 +57,7 @@ class Member:
     @cached_property
     def data(self) -> bytes:
         chunks, size = [], 0
-        while chunk := self._stream.read(2**16):
+        while chunk := self.stream.read(2**16):
             chunks.append(chunk)
             size += len(chunk)
             if size > MAX_FILE_BYTES:
@@ -55,14 +70,25 @@ class Member:
     @cached_property
     def first_line(self) -> bytes:
         """The start of the first line that is not blank. It does not consume the file."""
-        return self._stream.peek().removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0]
+        return self.stream.peek().removeprefix(BOM_UTF8).lstrip().partition(b"\n")[0]
 
-    def text(self) -> TextIOWrapper:
-        return TextIOWrapper(self._stream, "utf-8-sig", newline="")
+    @property
+    def starts_as_json(self) -> bool:
+        return self.first_line.startswith((b"{", b"[")) or _SCRIPT_START.match(self.first_line) is not None
+
+    def decode_from(self, encoding: str) -> None:
+        """Before anything is read."""
+        self.stream = in_utf8(self.stream, self.where, encoding)
+        vars(self).pop("first_line", None)
+
+    def refuse_other_kinds(self) -> None:
+        for start, kind in _OTHER_KINDS.items():
+            if self.first_line.startswith(start):
+                raise UserError(f"{self.where} is {kind}; save or export it as CSV or JSON")
 
     def lines(self, max_bytes: int = MAX_RECORD_BYTES) -> Iterator[tuple[int, bytes]]:
         """Numbered lines, less blank ones. One that is too long is cut, still too long."""
-        readline, limit = self._stream.readline, max_bytes + len(BOM_UTF8 + b"\r\n") + 1
+        readline, limit = self.stream.readline, max_bytes + len(BOM_UTF8 + b"\r\n") + 1
         number = 0
         while line := readline(limit):
             number += 1
@@ -77,9 +103,23 @@ class Member:
     def json_values(self, max_bytes: int) -> Iterator[tuple[int, bytes]]:
         """The lines or, if the file is one JSON document, that document or the elements of its array."""
         head = self.first_line.strip()
-        if head != b"{" and not (head.startswith(b"[") and (head == b"[" or not self.is_jsonl)):
+        script = _SCRIPT_START.match(head)
+        is_open = len(head) < 1000 and head.startswith(b"{") and head.endswith((b"{", b"[", b","))
+        if not (script or head in (b"{", b"[") or (not self.is_jsonl and (is_open or head.startswith(b"[")))):
             return self.lines(max_bytes)
+        documents = _BETWEEN_DOCUMENTS.split(
+            self.data.strip()[script.end() if script else 0 :].replace(b"\r", b"")
+        )
+        return enumerate((value for document in documents for value in _elements_of(document)), 1)
+
+
+def _elements_of(document: bytes) -> Iterator[bytes]:
+    """Of an array, or of an array on each line. Anything else stays whole."""
+    try:
+        arrays = [_split_array(document)]
+    except (ValueError, RecursionError):
         try:
-            return enumerate(map(bytes, msgspec.json.decode(self.data, type=list[msgspec.Raw])), 1)
+            arrays = [_split_array(line) for line in BytesIO(document) if line.strip()]
         except (ValueError, RecursionError):
-            return enumerate([self.data.strip()], 1)
+            return iter([document])
+    return (bytes(element) for array in arrays for element in array)

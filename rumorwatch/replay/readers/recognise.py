@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.records.tables import DEFAULT_ENCODING
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.ced import CedReader
 from rumorwatch.replay.readers.containers import visit_members
@@ -36,13 +37,14 @@ class Reader(Protocol):
 
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.\w{2,3})?$", re.IGNORECASE)
-_JSON_NAME = re.compile(r"\.json(\.\w{2,3})?$", re.IGNORECASE)
+_JSON_NAME = re.compile(r"\.json(\.\w{2,3})?$|^tweets?(-part\d+)?\.js$", re.IGNORECASE)
+_WORKBOOKS = (".xlsx", ".xlsm", ".ods", ".numbers")  # zips, but not of files that hold posts
 _ANY_DIALECT = Dialect()
 
 
-def read_archive(path: Path, dialect: Dialect = _ANY_DIALECT) -> Archive:
+def read_archive(path: Path, dialect: Dialect = _ANY_DIALECT, encoding: str = DEFAULT_ENCODING) -> Archive:
     """Read a folder, a tar or zip archive, or one file. Raises `UserError` if it yields no event."""
-    archive, events = scan_archive(path, dialect)
+    archive, events = scan_archive(path, dialect, encoding)
     with _rare_collections():
         archive.events = in_time_order(events)
     return archive
@@ -52,8 +54,12 @@ def in_time_order(events: Iterable[Event]) -> list[Event]:
     return sorted(events, key=lambda event: (event.posts[0].created_at, event.id))
 
 
-def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]]:
+def scan_archive(
+    path: Path, dialect: Dialect, encoding: str = DEFAULT_ENCODING, keep_removals: bool = False
+) -> tuple[Archive, Iterator[Event]]:
     """As `read_archive`, but an export's events are not all held. Its losses are known after the last."""
+    if path.suffix.lower() in _WORKBOOKS and path.is_file():
+        raise UserError(f"{path} is a workbook; save its sheet as CSV")
     twitter = TwitterReader(cache(lambda: not path.is_dir() or any(path.rglob("Twitter.txt"))))
     readers: list[Reader] = [
         CedReader(),
@@ -63,20 +69,17 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
         PhemeSchemeReader(),
         RumourEvalReader(),
     ]
-    exports, passed_over = ExportReader(dialect), set()
+    exports, passed_over = ExportReader(dialect, encoding, keep_removals), set()
 
     def offer(member: Member) -> None:
         if member.is_alone:
-            is_json = member.is_jsonl or member.first_line.startswith((b"{", b"["))
-            return exports.take_json(member) if is_json else exports.take_table(member)
+            return exports.take(member, is_json=member.is_jsonl or None)
         for reader in readers:
             reader.take(member)
         if twitter.wants(member) or _JSON_NAME.search(member.name):
             passed_over.add(member.where)
-        elif member.is_jsonl:
-            exports.take_json(member)
-        elif _TABLE_NAME.search(member.name):
-            exports.take_table(member)
+        elif member.is_jsonl or _TABLE_NAME.search(member.name):
+            exports.take(member, is_json=member.is_jsonl)
 
     with _rare_collections():
         unopened = visit_members(path, offer)
@@ -86,11 +89,14 @@ def scan_archive(path: Path, dialect: Dialect) -> tuple[Archive, Iterator[Event]
         claimed = twitter.has_list or any(reader.losses.counts for reader in readers if reader is not twitter)
         if passed_over and not (found or claimed):
             visit_members(
-                path, lambda member: exports.take_json(member) if member.where in passed_over else None
+                path,
+                lambda member: exports.take(member, is_json=True) if member.where in passed_over else None,
             )
             readers.remove(twitter)
 
-    names = [archive.name for _, archive in found] + [encodable(path.absolute().name)] * exports.has_posts
+    names = [archive.name for _, archive in found] + [
+        encodable(path.absolute().name)
+    ] * exports.gathered.has_entries
     if not names:
         raise _nothing_found(path, [*readers, exports])
     if len(names) > 1:
@@ -115,7 +121,10 @@ def _accounted(
     event = None
     for event in events:
         yield event
-    if event is None:
+    if isinstance(reader, ExportReader):
+        archive.notes, archive.removal_count = reader.notes(), reader.gathered.removal_count
+        archive.removals = reader.gathered.removals() if archive.removal_count else ()
+    if event is None and not archive.removal_count:
         raise _nothing_found(path, [reader])
     archive.left_out, archive.problems = reader.losses.counts + unopened, reader.losses.problems()
 

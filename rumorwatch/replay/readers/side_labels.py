@@ -7,23 +7,31 @@ import msgspec
 
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
+from rumorwatch.core.records.tables import DEFAULT_ENCODING, plain, rows_by_field
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.readers.containers import visit_members
 from rumorwatch.replay.readers.labels import parse_labels
 from rumorwatch.replay.readers.losses import place
 from rumorwatch.replay.readers.member import Member
-from rumorwatch.replay.readers.tables import rows_of
 from rumorwatch.worker.formats import Dialect
-from rumorwatch.worker.formats.rows import id_of, is_nothing
+from rumorwatch.worker.formats.tables.cells import id_of, is_nothing
 
-_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_SPELLINGS = {
+    "event_id": ["event_id", "thread_id", "conversation_id", "root_id"],
+    "id": ["id", "post_id", "tweet_id", "status_id"],
+    "label": ["label", "verdict"],
+}
+_decode_object = msgspec.json.Decoder(dict[str, object]).decode
 
 
 class SideLabels:
     """They win over labels in the archive. With no path, there are none."""
 
-    def __init__(self, path: Path | None, dialect: Dialect) -> None:
-        self._path, self._dialect = path, dialect
+    def __init__(self, path: Path | None, dialect: Dialect, encoding: str = DEFAULT_ENCODING) -> None:
+        self._path, self._encoding = path, encoding
+        # An archive's --columns names its own columns, of which only the label's is likely to be here too.
+        chosen = [name] if (name := dialect.columns.get("label")) else []
+        self._spellings = _SPELLINGS | {"label": chosen + _SPELLINGS["label"]}
         self._labels: dict[str, bool] = {}
         self._used: set[str] = set()
         if path:
@@ -53,17 +61,19 @@ class SideLabels:
             raise UserError(f"{place(member.where, number)}: {error}") from None
 
     def _rows(self, member: Member) -> Iterator[tuple[int, Mapping[str, object] | BadPost]]:
-        # An archive's --columns names its own columns, of which only the label's is likely to be here too.
-        chosen = {"label": name} if (name := self._dialect.columns.get("label")) else {}
-        if not member.first_line.startswith((b"{", b"[")):
-            yield from rows_of(member, chosen, ["label"])
+        if not member.starts_as_json:
+            yield from rows_by_field(member.stream, member.where, self._spellings, ["label"], self._encoding)
             return
-        dialect = Dialect(columns=chosen)
         for number, value in member.json_values(MAX_RECORD_BYTES):
             try:
-                yield number, dialect.row_of(decode_json(_decode_keys, value))
+                given = {plain(key): each for key, each in decode_json(_decode_object, value).items()}
             except BadPost as error:
                 yield number, error
+            else:
+                spelt = (
+                    (field, plain(name)) for field, names in self._spellings.items() for name in names[::-1]
+                )
+                yield number, {field: given[name] for field, name in spelt if name in given}
 
     def _add(self, row: Mapping[str, object] | BadPost) -> None:
         if isinstance(row, BadPost):
@@ -75,6 +85,6 @@ class SideLabels:
             event_id := id_of(named.strip() if isinstance(named, str) else named, "event_id"), str
         ):
             raise ValueError("the label names no event; give it an event_id")
-        label = bool(parse_labels(row["label"], None, None, None).label)
+        label = bool(parse_labels(row["label"]).label)
         if self._labels.setdefault(event_id, label) != label:
             raise ValueError(f"event {event_id!r} was given the other label earlier; make them agree")

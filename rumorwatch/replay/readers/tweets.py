@@ -4,7 +4,8 @@ import msgspec
 
 from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.archive import Crawled
-from rumorwatch.worker.formats.x_v1 import Named, decode_tweet, post_of
+from rumorwatch.worker.formats.fields import Named
+from rumorwatch.worker.formats.x_v1 import decode_tweet, post_of
 
 
 class _Retweet(msgspec.Struct, gc=False):

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from itertools import islice
 
 import msgspec
 from msgspec import Raw
@@ -12,8 +11,12 @@ from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
 from rumorwatch.core.records.posts import Loose, Post, decode_post
 from rumorwatch.settings.formats import FormatSettings
-from rumorwatch.worker.formats import bluesky, mastodon, reddit, rows, x_v1, x_v2
-from rumorwatch.worker.formats.fields import Item, each_of
+from rumorwatch.worker.formats import bluesky, bluesky_views, mastodon, reddit, removals, telegram, x_v1, x_v2
+from rumorwatch.worker.formats.fields import Item, each_of, leniently
+from rumorwatch.worker.formats.recognise import is_bluesky_view, recognise
+from rumorwatch.worker.formats.tables.cells import cell_of
+from rumorwatch.worker.formats.tables.layout import layout_of
+from rumorwatch.worker.formats.tables.rows import Copy, Row
 from rumorwatch.worker.formats.times import Clock
 
 MAX_PAGE_BYTES = 16 * 2**20  # of a platform's record: a page of 500 tweets with all expansions has about 3 MB
@@ -25,8 +28,9 @@ _READERS: dict[str, Callable[[bytes | Raw], Iterable[Item]]] = {
     "x-v2": x_v2.read,
     "mastodon": mastodon.read,
     "reddit": reddit.read,
+    "removal": removals.read,
 }
-_TWEET_MARKS = {"conversation_id", "edit_history_tweet_ids", "referenced_tweets", "public_metrics"}
+_JETSTREAM_STARTS = (b'{"did":', b'{"$type":"message"')
 _decode_keys = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
@@ -42,18 +46,12 @@ class Dialect:
     def takes_own_records(self) -> bool:
         return self.format in ("auto", "rumorwatch") and not self.columns
 
-    def read(self, value: bytes | None) -> list[Item]:
+    def read(self, value: bytes | None, max_bytes: int = MAX_PAGE_BYTES) -> list[Item]:
         """What the record holds, and never nothing. Raises `Ambiguous` for a row, and nothing else."""
         try:
-            if self.takes_own_records:
-                if not value or self.format == "rumorwatch":
-                    return [decode_post(value)]
-                if value.find(OWN_MARK) > 0:  # nearly always ours, and then it is parsed only once
-                    try:
-                        return [decode_post(value)]
-                    except BadPost:
-                        pass
-            parsed = decode_json(_decode_keys, value, MAX_PAGE_BYTES)
+            if items := self._read_quickly(value):
+                return items
+            parsed = decode_json(_decode_keys, value, max_bytes)
             if isinstance(parsed, dict):
                 return list(map(_checked, self._read_object(value or b"", parsed)))
             if items := each_of(parsed, self._read_element):
@@ -66,17 +64,30 @@ class Dialect:
                 return [BadPost("too_large", f"the record is past the limit of {MAX_RECORD_BYTES} bytes")]
             return [BadPost(reason, str(error))]
 
-    def row_of(self, keys: Mapping[str, Raw]) -> dict[str, Any]:
-        """An object's values by field. A chosen column may be a path, such as user.id."""
+    def row_of(self, keys: Mapping[str, Raw]) -> Row:
+        """An object as a row of a table. A chosen column may be a path, such as user.id."""
         names = (*keys, *(name for name in self.columns.values() if "." in name and name not in keys))
-        row = {}
-        for field_name, name in _match(names, tuple(self.columns.items())).items():
-            first, *rest = [name] if name in keys else name.split(".")
-            value = msgspec.json.decode(keys.get(first, b"null"))
+        layout, cells = layout_of(names, self.columns), [""] * len(names)
+        for at in (*layout.places.values(), *layout.shown):
+            first, *rest = [names[at]] if names[at] in keys else names[at].split(".")
+            value = leniently(msgspec.json.decode, keys.get(first, Raw()))
             for part in rest:
                 value = value.get(part) if isinstance(value, dict) else None
-            row[field_name] = value
-        return row
+            cells[at] = cell_of(value)
+        return Row(cells, layout, self.clock)
+
+    def _read_quickly(self, value: bytes | None) -> list[Item] | None:
+        """Parses the records of a busy feed only once. None for any other, and for a bad one."""
+        if self.columns or not value:
+            return None
+        try:
+            if OWN_MARK in value:
+                return [decode_post(value)] if self.takes_own_records else None
+            if value.startswith(_JETSTREAM_STARTS) and self.format in ("auto", "bluesky"):
+                return [_checked(decode_json(bluesky.read, value)[0])]
+        except ValueError:
+            pass
+        return None
 
     def _read_element(self, raw: Raw) -> Iterable[Item]:
         if not isinstance(keys := _decode_keys(raw), dict):
@@ -84,53 +95,39 @@ class Dialect:
         return self._read_object(raw, keys)
 
     def _read_object(self, value: bytes | Raw, keys: Mapping[str, Raw]) -> list[Item]:
-        if self.columns:
-            return [rows.entry_of(self.row_of(keys), self.clock)]
-        if (name := recognise(keys) if self.format == "auto" else self.format) not in _READERS:
-            return [decode_post(bytes(value))]
+        if (
+            "event_id" not in keys and keys.keys() & removals.MARKS
+        ):  # `replay --kafka` sends them to any worker
+            name = "removal"
+        elif self.columns:
+            return ["unplaced" if isinstance(item, Copy) else item for item in self.row_of(keys).items()]
+        else:
+            name = recognise(keys) if self.format == "auto" else self.format
+        if name in ("", "rumorwatch"):
+            return [self._read_own(bytes(value), keys)]
         try:
-            return list(_READERS[name](value))
+            if name == "telegram":
+                return list(telegram.read(value, self.clock))
+            is_view = name == "bluesky" and is_bluesky_view(keys)
+            return list((bluesky_views.read if is_view else _READERS[name])(value))
         except ValueError as error:
             raise ValueError(f"as {name}: {error}") from None
 
+    def _read_own(self, value: bytes, keys: Mapping[str, Raw]) -> Item:
+        try:
+            return decode_post(value)
+        except BadPost as error:
+            if error.reason != "invalid_field" or "event_id" in keys or self.format != "auto":
+                raise
+            shown = ", ".join(key[:30] for key in islice(keys, 12)) or "none"
+            raise ValueError(
+                f"{error}, and it is no record of a known platform; its keys are {shown}"
+            ) from None
+
 
 def dialect_of(args: FormatSettings) -> Dialect:
-    day_first = {"dmy": True, "mdy": False, None: None}[args.date_order]
-    return Dialect(args.format, args.columns or {}, Clock(args.timezone, day_first))
-
-
-def recognise(keys: Mapping[str, Raw]) -> str:
-    """By keys that a mistyped post of our own would not have, since that must be a dead letter."""
-    if "event_id" in keys:
-        return ""
-    if "did" in keys and "time_us" in keys:
-        return "bluesky"
-    if "created_utc" in keys or ("data" in keys and "kind" in keys):
-        return "reddit"
-    if "account" in keys and "content" in keys:
-        return "mastodon"
-    if ("event" in keys and ("payload" in keys or "stream" in keys)) or "descendants" in keys:
-        return "mastodon" if _is_mastodon_message(keys) else ""
-    if "id_str" in keys or "in_reply_to_status_id" in keys or "search_metadata" in keys:
-        return "x-v1"
-    if len(keys) == 1 and keys.keys() & {"delete", "statuses", *x_v1.NOTICES}:
-        return "x-v1"
-    if keys.keys() & _TWEET_MARKS or {"id", "action", "reason"} <= keys.keys():
-        return "x-v2"
-    if "data" in keys:
-        data = bytes(keys["data"])
-        marks = (*_TWEET_MARKS, "event_at")
-        is_x = keys.keys() & {"includes", "matching_rules"} or any(
-            f'"{mark}"'.encode() in data for mark in marks
-        )
-        return "x-v2" if is_x or b'"result_count"' in bytes(keys.get("meta", b"")) else ""
-    is_notice = b"api.twitter.com" in (text := bytes(keys.get("errors", b""))) or b"api.x.com" in text
-    return "x-v2" if is_notice or b'"result_count"' in bytes(keys.get("meta", b"")) else ""
-
-
-def _is_mastodon_message(keys: Mapping[str, Raw]) -> bool:
-    event = bytes(keys.get("event", b"")).strip(b'"')
-    return "stream" in keys or "descendants" in keys or event in (b"update", b"status.update", b"delete")
+    day_first = {"dmy": True, "mdy": False}.get(args.date_order or "")
+    return Dialect(args.format, args.columns or {}, Clock(args.timezone, day_first, args.date_order == "ymd"))
 
 
 def _checked(item: Item) -> Item:
@@ -138,8 +135,3 @@ def _checked(item: Item) -> Item:
     if isinstance(entry, Post) and entry.parent_id == entry.id:
         return BadPost("reply_cycle", "the post answers itself")
     return item
-
-
-@lru_cache(maxsize=64)
-def _match(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    return rows.match_columns(names, dict(chosen))

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from msgspec import Meta, Raw
+from msgspec import Meta, Raw, Struct
 
 from rumorwatch.core.errors import BadPost
+from rumorwatch.core.records.accounts import DeletedAccount
 from rumorwatch.core.records.posts import MAX_EPOCH_S, MAX_ID_CHARS, Entry, Loose
+
+T = TypeVar("T")
 
 # Reddit allows 40,000 characters. At six bytes each, once escaped, this still fits in a record.
 Text = Annotated[str, Meta(max_length=50_000)]
@@ -20,12 +23,37 @@ Moment = Annotated[datetime, Meta(tz=True)]
 Language = Annotated[str, Meta(max_length=35)]
 FEW = Meta(max_length=1000)  # mentions and the like
 
-Skip = Literal["like", "follow", "private", "other"]
+# `unplaced` is a repost or a reply that does not say of what, and that must not pass for a root.
+Skip = Literal["like", "follow", "private", "unplaced", "other"]
 # What a record holds. A `BadPost` stands for one unusable item of a page, whose other items still count.
-Item = Entry | Loose | Skip | BadPost
+Item = Entry | Loose | DeletedAccount | Skip | BadPost
 
 _MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, 1)}
+
+
+class Named(Struct, gc=False):
+    """How X's API v1.1 gives an id."""
+
+    id: Number | None = None
+    id_str: Id | None = None
+
+    @property
+    def exact_id(self) -> str | None:
+        return either_id(self.id_str, self.id)
+
+
+def either_id(text: str | None, number: int | None) -> str | None:
+    """The string form wins: tools that pass JSON through floats round the number."""
+    return text or (None if number is None else str(number))
+
+
+def leniently(decode: Callable[[Raw], T], raw: Raw) -> T | None:
+    """For a part of a record that a post can do without, and that may be missing."""
+    try:
+        return decode(raw) if raw else None
+    except ValueError:
+        return None
 
 
 def each_of(raws: Iterable[Raw], read: Callable[[Raw], Iterable[Item]]) -> list[Item]:

@@ -8,55 +8,91 @@ from dateutil import parser
 
 from rumorwatch.core.errors import Ambiguous
 from rumorwatch.core.records.posts import MAX_EPOCH_S, epoch_s
+from rumorwatch.worker.formats.fields import api_time
+from rumorwatch.worker.formats.zones import zone_named
 
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
+_API_TIME = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?![\d/.-])")
 _ZONE_WITH_OFFSET = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)  # dateutil would invert it
-_UTC_NAMES = ("UTC", "GMT", "Z")
+# After the time of day: CET, Europe/Paris, or as Windows has it, W. Europe Standard Time.
+_ZONE_NAME = re.compile(r"(.*:\d\d(?:[.,]\d+)?(?: ?[AP]M)?) (?![AP]\.?M\b)([^\W\d][^\d:]+)", re.IGNORECASE)
+_FILLER = re.compile(r" · | at | - |(?<=\d) \(\D*\)$|日")
 _PROBES = datetime(2000, 1, 1), datetime(2004, 3, 3)
 _SPREADSHEET_DAYS = range(30_000, 70_000)
-_MAX_CHARS = 64
+_FIRST_YEAR = 2006  # of any microblog
+_MAX_CHARS = 100
 
 
 @dataclass(frozen=True)
 class Clock:
     zone: tzinfo = UTC  # of a time that names none
     day_first: bool | None = None
+    year_first: bool = False  # in a date whose year has two digits
 
-    def read(self, text: str, field: str) -> float:
-        """Raises `Ambiguous` if it can be read in two ways, and `ValueError` if in none."""
+    def read(self, text: str, field: str, zone: str = "") -> float:
+        """Raises `Ambiguous` if it can be read in two ways, and `ValueError` if in none.
+
+        `zone` is what the table says elsewhere of its zone.
+        """
         if len(text) > _MAX_CHARS:
             raise ValueError(f"`{field}` is too long for a time")
         if _NUMBER.fullmatch(text):
             return _from_number(float(text.replace(",", ".")), field)
+        if _API_TIME.fullmatch(text):
+            return api_time(text)
+        spelt, name = named.groups() if (named := _ZONE_NAME.fullmatch(text)) else (text, "")
         try:
-            when = datetime.fromisoformat(text)
+            when = datetime.fromisoformat(spelt)
         except ValueError:
-            when = self._from_words(text, field)
-        return epoch_s(when if when.tzinfo else when.replace(tzinfo=self.zone), field)
+            when, inner_name = self._from_words(spelt, field)
+            name = name or inner_name
+        return epoch_s(
+            when if when.tzinfo else when.replace(tzinfo=self._zone(name, zone, when, field)), field
+        )
 
-    def _from_words(self, text: str, field: str) -> datetime:
-        spelt = _ZONE_WITH_OFFSET.sub("", re.sub("[年月]", "-", text).replace("日", " "))
+    def _zone(self, name: str, stated: str, when: datetime, field: str) -> tzinfo:
+        if not (first := name or stated[:_MAX_CHARS]):
+            return self.zone
+        if zone := zone_named(first, when.year, self.zone):
+            return zone
+        if self.zone is not UTC and not first.isupper():  # a name in words, which the user has translated
+            return self.zone
+        if zone := zone_named(stated[:_MAX_CHARS], when.year, self.zone):
+            return zone
+        raise Ambiguous(
+            f"`{field}` has the zone {first}, which does not name one place; "
+            "give --timezone with a place that uses it, such as America/Chicago for CST"
+        )
+
+    def _from_words(self, text: str, field: str) -> tuple[datetime, str]:
+        """And the name of its zone, if it has one in place of an offset."""
+        spelt, names = _ZONE_WITH_OFFSET.sub("", _FILLER.sub(" ", re.sub("[年月]", "-", text))), [""]
         if found := _YEAR_LAST.search(spelt):
             spelt = spelt.replace(found[0], self._year_first(found, field), 1)
 
-        def zone_of(name: str | None, offset_s: int | None) -> int | None:
-            if offset_s is None and name:
-                raise Ambiguous(f"`{field}` has the zone {name}, which several places use; write its offset")
-            return 0 if name in _UTC_NAMES and not offset_s else offset_s
+        def offset_of(name: str | None, offset_s: int | None) -> int | None:
+            names.append(name or "")
+            return offset_s
 
         try:
-            when, other = (parser.parse(spelt, default=probe, tzinfos=zone_of) for probe in _PROBES)
+            when, other = (parser.parse(spelt, default=probe, tzinfos=offset_of) for probe in _PROBES)
         except (parser.ParserError, ArithmeticError):
             raise ValueError(f"`{field}` is not a time: {text!r}") from None
         if when != other:
             raise ValueError(f"`{field}` lacks part of its date: {text!r}")
-        return when
+        return when, names[-1]
 
     def _year_first(self, found: re.Match[str], field: str) -> str:
-        first, second, year = int(found[1]), int(found[3]), found[4]
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        if year < 100 and self.year_first:
+            return f"{2000 + first}-{second:02}-{year:02}"
         day_first = self.day_first
         if day_first is None:
+            if 0 < year < _FIRST_YEAR - 2000:
+                raise Ambiguous(
+                    f"`{field}` is {found[0]}, whose year may be first; give --date-order ymd, dmy or mdy"
+                )
             if first <= 12 and second <= 12 and first != second and found[2] != ".":
                 raise Ambiguous(
                     f"`{field}` is {found[0]}, where either may be the month; give --date-order dmy or mdy"
@@ -65,7 +101,7 @@ class Clock:
         day, month = (first, second) if day_first else (second, first)
         if month > 12:
             raise Ambiguous(f"`{field}` is {found[0]}, which has no such month; check --date-order")
-        return f"{year if len(year) == 4 else '20' + year}-{month:02}-{day:02}"
+        return f"{year if len(found[4]) == 4 else 2000 + year:04}-{month:02}-{day:02}"
 
 
 def _from_number(number: float, field: str) -> float:

@@ -1,37 +1,69 @@
-"""X's API v1.1: a tweet, a page of search results, or a message of a stream."""
+"""X's API v1.1: a tweet, a page of search results, a message of a stream, or an entry of X's archive."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from html import unescape
 from typing import Annotated
 
 import msgspec
 from msgspec import Raw, Struct
 
-from rumorwatch.core.records.posts import Deletion, Loose, Post
+from rumorwatch.core.records.posts import Loose, Post
+from rumorwatch.core.records.shown import with_shown
+from rumorwatch.worker.formats import x_compliance
 from rumorwatch.worker.formats.fields import (
     FEW,
     Count,
     Id,
     Item,
     Language,
+    Named,
     Number,
     Text,
     api_time,
     each_of,
+    either_id,
     known,
+    leniently,
     snowflake_time,
 )
 
-NOTICES = ("limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning")
+NOTICES = x_compliance.EVENTS | {"limit", "disconnect", "warning"}
+RETWEET_START = re.compile(r"RT @\w{1,50}:? ")
 
 
-class Named(Struct, gc=False):
-    id: Number | None = None
-    id_str: Id | None = None
+class Card(Struct, gc=False):
+    title: str | None = None
+    description: str | None = None
 
-    @property
-    def exact_id(self) -> str | None:
-        return _either(self.id_str, self.id)
+
+class _Link(Struct, gc=False):
+    unwound: Card | None = None
+
+
+class _Picture(Struct, gc=False):
+    ext_alt_text: str | None = None
+    description: str | None = None
+
+
+class _Shown(Struct, gc=False):
+    urls: tuple[_Link, ...] = ()
+    media: tuple[_Picture, ...] = ()
+
+
+class _First(Struct, rename="camel", gc=False):
+    initial_tweet_id: Id | None = None
+    edit: "_First | None" = None
+
+
+class _Rest(Struct, gc=False):
+    """What the data sets, and so the models' training, pass over."""
+
+    entities: _Shown | None = None
+    extended_entities: _Shown | None = None
+    extended_tweet: "_Rest | None" = None
+    quoted_status: Raw = Raw()
+    edit_info: _First | None = None  # in X's archive
 
 
 class _User(Named, gc=False):
@@ -72,28 +104,27 @@ class Tweet(Named, kw_only=True, gc=False):
     favorite_count: object = None
 
 
-class _Deleted(Struct, gc=False):
-    status: Named | None = None  # a like can be deleted too
-    timestamp_ms: Annotated[int, msgspec.Meta(ge=0, lt=10**13)] | None = None
-
-
-_Message = msgspec.defstruct(
-    "_Message",
-    [("delete", _Deleted | None, None), ("statuses", list[Raw] | None, None)]
-    + [(name, object, None) for name in NOTICES],
-)
 decode_tweet = msgspec.json.Decoder(Tweet).decode
-_decode_message = msgspec.json.Decoder(_Message, strict=False).decode
-_decode_original = msgspec.json.Decoder(Tweet | None).decode
+_decode_archived = msgspec.json.Decoder(Tweet, strict=False).decode  # it quotes its numbers
+_decode_keys = msgspec.json.Decoder(dict[str, Raw]).decode
+_decode_tweets = msgspec.json.Decoder(list[Raw]).decode
+_decode_rest = msgspec.json.Decoder(_Rest).decode
 
 
 def read(value: bytes | Raw) -> Iterable[Item]:
-    message = msgspec.structs.asdict(_decode_message(value))
-    if message["statuses"] is not None:
-        return each_of(message["statuses"], _read_tweet) or ["other"]
-    if (deleted := message["delete"]) and deleted.status and (tweet_id := deleted.status.exact_id):
-        return [Loose(Deletion(tweet_id, "", deleted.timestamp_ms and deleted.timestamp_ms / 1000))]
-    return ["other"] if any(message.values()) else _read_tweet(value)
+    message = _decode_keys(value)
+    if "statuses" in message:
+        return each_of(_decode_tweets(message["statuses"]), _read_tweet) or ["other"]
+    if len(message) == 1 and "tweet" in message:
+        own = _loose(message["tweet"], tweet := _decode_archived(message["tweet"]))
+        return ["unplaced" if RETWEET_START.match(tweet.full_text) else own]
+    if "created_at" not in message and NOTICES.intersection(message):
+        return x_compliance.read_event(message)
+    return _read_tweet(value)
+
+
+def address_of(tweet_id: str) -> str | None:
+    return f"https://x.com/i/status/{tweet_id}" if tweet_id.isdecimal() else None
 
 
 def post_of(tweet: Tweet) -> Post:
@@ -106,7 +137,7 @@ def post_of(tweet: Tweet) -> Post:
         "",
         api_time(tweet.created_at),
         unescape(extension.full_text if extension else tweet.full_text or tweet.text),
-        _either(tweet.in_reply_to_status_id_str, tweet.in_reply_to_status_id),
+        either_id(tweet.in_reply_to_status_id_str, tweet.in_reply_to_status_id),
     )
     if user := tweet.user:
         post.author_id = user.exact_id
@@ -129,21 +160,31 @@ def as_version(post: Post, first_id: str | None) -> Loose:
     return Loose(post, version_id)
 
 
-def _read_tweet(value: bytes | Raw) -> Iterator[Item]:
+def _read_tweet(value: bytes | Raw) -> list[Item]:
     tweet = decode_tweet(value)
-    own = _loose(tweet)
-    if (original := _decode_original(tweet.retweeted_status)) and isinstance(own.entry, Post):
-        yield (first := _loose(original))
-        own.entry.parent_id, own.entry.text, own.entry.mentions = first.entry.id, "", ()
-    yield own
+    own, retweeted = _loose(value, tweet), tweet.retweeted_status
+    if bytes(retweeted) == b"null" or not isinstance(own.entry, Post):
+        return [own]
+    first, repost = _loose(retweeted, decode_tweet(retweeted)), own.entry
+    repost.parent_id, repost.text, repost.mentions, repost.url = first.entry.id, "", (), None
+    return [first, own]
 
 
-def _loose(tweet: Tweet) -> Loose:
-    post = post_of(tweet)
-    post.language = tweet.lang
-    return as_version(post, tweet.edit_history.initial_tweet_id if tweet.edit_history else None)
+def _loose(value: bytes | Raw, tweet: Tweet) -> Loose:
+    post, rest = post_of(tweet), leniently(_decode_rest, Raw(value)) or _Rest()
+    post.language, post.url = tweet.lang, address_of(post.id)
+    post.text = _with_shown(post.text, rest)
+    if quoted := leniently(lambda raw: post_of(decode_tweet(raw)), rest.quoted_status):
+        around = leniently(_decode_rest, rest.quoted_status) or _Rest()
+        post.text = with_shown(post.text, [_with_shown(quoted.text, around)])
+    history = tweet.edit_history or (rest.edit_info and rest.edit_info.edit)
+    return as_version(post, history.initial_tweet_id if history else None)
 
 
-def _either(text: str | None, number: int | None) -> str | None:
-    """The string form wins: tools that pass JSON through floats round the number."""
-    return text or (None if number is None else str(number))
+def _with_shown(text: str, rest: _Rest) -> str:
+    rest = rest.extended_tweet or rest
+    for shown in filter(None, (rest.entities, rest.extended_entities)):
+        cards = [link.unwound for link in shown.urls if link.unwound]
+        text = with_shown(text, [part for card in cards for part in (card.title, card.description)])
+        text = with_shown(text, [picture.ext_alt_text or picture.description for picture in shown.media])
+    return text

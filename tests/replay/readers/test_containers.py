@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.replay.readers import compression, member, read_archive
+from rumorwatch.core.records import compression
+from rumorwatch.replay.readers import member, read_archive
 from tests.replay.readers import layouts
 from tests.replay.readers.layouts import lines, own_post, tar_bytes, zip_bytes
 

@@ -71,11 +71,18 @@ def test_bom_crlf_and_blank_lines(read_lines):
 
 def test_bad_lines_are_counted_and_the_first_described(read_lines):
     huge = own_post("big", text="x" * 3 * MAX_RECORD_BYTES)
-    archive = read_lines(lines(huge, own_post("r"), own_post("r", text="again"), {"id": 1.5}) + "{\n" * 30)
+    archive = read_lines(
+        lines(huge, own_post("r"), own_post("r", text="The ferry is late"), {"id": 1.5}) + "{\n" * 30
+    )
     assert [post.text for post in archive.stream()] == ["The ferry is cancelled"]
-    assert archive.left_out == {"too_large": 1, "duplicate": 1, "invalid_field": 1, "invalid_json": 30}
+    assert archive.left_out == {
+        "too_large": 1,
+        "changed copy of a post": 1,
+        "invalid_field": 1,
+        "invalid_json": 30,
+    }
     assert [problem.split(":")[0] for problem in archive.problems] == [
-        f"posts.jsonl, line {number}" for number in (1, *range(4, 23))
+        f"posts.jsonl, line {number}" for number in (1, *range(3, 22))
     ]
 
 

@@ -1,0 +1,297 @@
+"""What each platform's posts show, its other shapes of record, and its ways of saying that a post is gone."""
+
+import json
+
+import pytest
+
+from rumorwatch.core.errors import BadPost
+from rumorwatch.core.records.accounts import DeletedAccount
+from rumorwatch.core.records.posts import Deletion, Loose, Post
+from rumorwatch.worker.formats import Dialect, bluesky
+from rumorwatch.worker.formats.removals import keyed_record
+from tests import platforms
+from tests.made_up import START
+from tests.platforms import ROOT_TEXT, TIMES, iso, jetstream, snowflake, telegram, uri
+
+
+def read(record, **dialect):
+    """Without spaces, as platforms send it, and with them. The two take different paths."""
+    dense, spaced = (
+        Dialect(**dialect).read(json.dumps(record, indent=n, separators=(",", ":")).encode())
+        for n in (None, 1)
+    )
+    assert repr(dense) == repr(spaced)
+    return [item.entry if isinstance(item, Loose) else item for item in dense]
+
+
+def embed(kind, **fields):
+    return {"$type": f"app.bsky.embed.{kind}", **fields}
+
+
+CARD = embed("external", external={"uri": "https://a.org/", "title": "Headline", "description": "Gist"})
+PICTURES = embed("images", images=[{"alt": "A ferry"}, {"alt": ""}])
+
+
+@pytest.mark.parametrize(
+    ("own", "attached", "text", "has_media"),
+    [
+        ("", CARD, "Headline\nGist", False),
+        ("Headline, they say", CARD, "Headline, they say\nGist", False),
+        ("", embed("external", external={"uri": "https://a.org/", "title": ""}), "https://a.org/", False),
+        ("Look", PICTURES, "Look\nA ferry", True),
+        ("", embed("gallery", items=[{"alt": "A ferry"}]), "A ferry", True),
+        ("", embed("video", alt="A ferry"), "A ferry", True),
+        (
+            "",
+            embed("recordWithMedia", media=CARD, record={"record": {"uri": uri(1)}}),
+            "Headline\nGist",
+            False,
+        ),
+        ("Look", {"$type": "org.example.embed", "items": 3}, "Look", False),
+    ],
+)
+def test_a_bluesky_post_shows_its_card_and_pictures(own, attached, text, has_media):
+    [post] = read(jetstream(0, text=own, embed=attached))
+    assert (post.text, post.has_media) == (text, has_media)
+
+
+@pytest.mark.parametrize(("claimed", "counted"), [(-60, -60), (-8 * 3600, 0), (60, 0)])
+def test_a_bluesky_time_counts_only_just_before_the_post_was_seen(claimed, counted):
+    [post] = read(jetstream(0, at=START, text="hi", createdAt=iso(START + claimed)))
+    assert post.created_at == START + counted
+
+
+def frame(kind, event):
+    payload = {"$type": f"network.bsky.jetstream.subscribeEvents#{kind}", "seq": 1, "did": event["did"]}
+    payload |= event.get("commit") or {"account": event["account"]}
+    return {"$type": "message", "payload": payload | {"time": iso(event["time_us"] / 1e6)}}
+
+
+def account(status):
+    state = {"active": False, "status": status} if status else {"active": True}
+    return {"did": "did:plc:a", "time_us": int(START * 1e6), "kind": "account", "account": state}
+
+
+def test_jetstreams_v2_frames_read_as_its_v1_events():
+    thread, *rest = platforms.bluesky()
+    for event in [*thread, *rest, account("deleted")]:
+        message = frame(event["kind"], event)
+        assert read(message) == read(message["payload"]) == read(event)
+        assert bluesky.decode_event(json.dumps(message).encode()).time_us == event["time_us"]
+    notice = {"$type": "network.bsky.jetstream.subscribeEvents#info", "name": "OutdatedCursor"}
+    assert (
+        read({"$type": "message", "payload": notice}) == read({"$type": "error", "error": "X"}) == ["other"]
+    )
+
+
+def view(n, **more):
+    record = platforms.bluesky()[0][n]["commit"]["record"]
+    return {
+        "uri": uri(n),
+        "author": {"did": f"did:plc:user{n}"},
+        "record": record,
+        "indexedAt": iso(TIMES[n] + 1),
+    } | more
+
+
+GONE = {"$type": "app.bsky.feed.defs#notFoundPost", "uri": uri(9), "notFound": True}
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        [view(0), view(1), view(2)],
+        {"posts": [view(0), view(1), view(2)], "cursor": "3"},
+        {"feed": [{"post": view(2), "reply": {"root": view(0), "parent": view(1)}}]},
+        {
+            "thread": {
+                "post": view(1),
+                "parent": {"post": view(0)},
+                "replies": [{"post": view(2), "replies": []}, GONE],
+            }
+        },
+        {"thread": [{"uri": uri(n), "depth": n, "value": {"post": view(n)}} for n in range(3)]},
+    ],
+)
+@pytest.mark.parametrize("name", ["auto", "bluesky"])
+def test_blueskys_views_read_as_its_events(response, name):
+    expected = [read(event)[0] for event in platforms.bluesky()[0][:3]]
+    assert [item for item in read(response, format=name) if item != "other"] == expected
+
+
+def test_a_bluesky_view_shows_its_quote_and_a_feed_its_reposts():
+    quoted = {"uri": uri(9), "value": {"text": "It sank", "embed": PICTURES}}
+    for attached in (
+        embed("record#view", record=quoted),
+        embed("recordWithMedia#view", record={"record": quoted}),
+    ):
+        assert read(view(0, embed=attached))[0].text == f"{ROOT_TEXT}\nIt sank\nA ferry"
+    assert read(view(0, embed=embed("record#view", record=GONE)))[0].text == ROOT_TEXT
+    reason = {"by": {"did": "did:plc:user3"}, "uri": uri(3), "indexedAt": iso(TIMES[3])}
+    assert read({"feed": [{"post": view(0), "reason": reason}]})[1:] == read(platforms.bluesky()[0][3])
+
+
+def test_xs_newer_names_read_as_its_older():
+    thread, *rest = platforms.x_v2()
+    long = thread[1]["data"] | {"note_tweet": {"text": "All of it"}}
+    page = {"data": [thread[2], long], "includes": thread[0]["includes"] | {"tweets": thread[0]["data"]}}
+    assert [post.text for post in read(page)] == [ROOT_TEXT, "", "Is that confirmed?", "All of it"]
+    for record in [*thread, *rest, page]:
+        assert read(
+            json.loads(
+                json.dumps(record)
+                .replace("retweeted", "RT")
+                .replace("tweet", "post")
+                .replace('"RT"', '"retweeted"')
+            )
+        ) == read(record)
+
+
+def test_a_tweet_shows_its_card_pictures_and_quote():
+    quoted = {"id": snowflake(START), "text": "It sank &amp; burned"}
+    tweet = {
+        "id": snowflake(START + 1),
+        "text": "Look",
+        "referenced_tweets": [{"type": "quoted", "id": quoted["id"]}],
+    }
+    tweet |= {"entities": {"urls": [{"title": "Headline"}]}, "attachments": {"media_keys": ["3_1"]}}
+    includes = {"tweets": [quoted], "media": [{"media_key": "3_1", "alt_text": "A ferry"}]}
+    root, reply = platforms.x_v1()[0][:2]
+    old = reply | {
+        "in_reply_to_status_id_str": None,
+        "text": "Look",
+        "quoted_status": root | {"extended_tweet": {"full_text": quoted["text"]}},
+    }
+    old |= {
+        "entities": {"urls": [{"unwound": {"title": "Headline"}}]},
+        "extended_entities": {"media": [{"ext_alt_text": "A ferry"}]},
+    }
+    for [post] in (read({"data": tweet, "includes": includes}), read(old)):
+        assert (post.text, post.parent_id) == ("Look\nHeadline\nA ferry\nIt sank & burned", None)
+        assert post.url == f"https://x.com/i/status/{post.id}"
+
+
+def test_a_mastodon_status_shows_its_card_pictures_and_public_quote():
+    status = platforms.mastodon()[0][2]["reblog"] | {"url": "https://a.social/@a/100"}
+    link = (
+        'RE: <a href="https://a.social/1"><span class="invisible">https://</span><span>a.social/1</span></a>'
+    )
+    more = {
+        "card": {"title": "Headline", "description": ""},
+        "media_attachments": [{"description": "A ferry"}],
+    }
+    for content in (
+        f'<p class="quote-inline">{link}</p><p>Look</p>',
+        f'<p>Look<span class="quote-inline"><br>{link}</span></p>',
+    ):
+        for quote in ({"state": "accepted", "quoted_status": status}, status):
+            [post] = read(status | more | {"content": content, "quote": quote})
+            assert (post.text, post.url) == (f"Look\nHeadline\nA ferry\n{ROOT_TEXT}", status["url"])
+    for quote in ({"state": "deleted", "quoted_status": None}, status | {"visibility": "private"}):
+        assert read(status | {"content": "<p>Look</p>", "quote": quote})[0].text == "Look"
+
+
+SUBMISSION = {"id": "s0", "title": "It sank", "selftext": "", "created_utc": START}
+COMMENT = {"id": "c1", "link_id": "t3_s0", "parent_id": "t3_s0", "body": "Source?", "created_utc": START}
+
+
+@pytest.mark.parametrize(
+    ("more", "text"),
+    [
+        ({"url": "https://a.org/?a=1&amp;b=2"}, "It sank\nhttps://a.org/?a=1&b=2"),
+        ({"url": "https://www.reddit.com/r/news/comments/s0/it_sank/"}, "It sank"),
+        ({"gallery_data": {"items": [{"caption": "A ferry"}]}}, "It sank\nA ferry"),
+        (
+            {
+                "url": "/r/a/comments/s9/",
+                "crosspost_parent_list": [SUBMISSION | {"selftext": "At ten", "url": "http://a.org"}],
+            },
+            "It sank\nAt ten\nhttp://a.org",
+        ),
+        ({"crosspost_parent_list": [SUBMISSION | {"title": "Gone", "selftext": "[deleted]"}]}, "It sank"),
+    ],
+)
+def test_a_submission_shows_its_link_and_crosspost(more, text):
+    assert read(SUBMISSION | more)[0].text == text
+
+
+def test_reddits_other_wrappings():
+    things = [{"kind": "t1", "data": COMMENT}, {"kind": "more", "data": {"id": "c2", "children": ["c2"]}}]
+    assert read({"json": {"errors": [], "data": {"things": things}}}) == [*read(COMMENT), "other"]
+    assert read({"data": [SUBMISSION, COMMENT]}) == read(
+        SUBMISSION | {"comments": [COMMENT | {"replies": []}]}
+    )
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        *(
+            COMMENT | {"body": text}
+            for text in ("[removed]", "[ Removed by Reddit ]", "[ Removed by moderator ]")
+        ),
+        COMMENT
+        | {"body": "[ Removed by Reddit on account of violating the [content policy](/help/policy). ]"},
+        COMMENT | {"_meta": {"was_deleted_later": True}},
+        *(SUBMISSION | {"selftext": text} for text in ("[deleted]", "[removed]")),
+        SUBMISSION | {"title": "[deleted by user]"},
+        SUBMISSION | {"removed_by_category": "moderator", "url": "https://a.org"},
+    ],
+)
+def test_what_reddit_has_removed_is_a_deletion(record):
+    assert read(record) == [Deletion(record["id"], "s0")]
+
+
+def test_what_reddit_still_shows_or_may_show_again_is_not():
+    assert read(SUBMISSION | {"removed_by_category": "automod_filtered"}) == ["other"]
+    for record in (COMMENT | {"author": "[deleted]"}, COMMENT | {"body": "[removed] is all that I see"}):
+        assert isinstance(read(record)[0], Post)
+
+
+def test_only_a_deleted_account_loses_its_posts():
+    assert read(account("deleted")) == [DeletedAccount("did:plc:a", START)]
+    for status in (None, "deactivated", "suspended", "takendown"):
+        assert read(account(status)) == ["other"]
+    for kind in ("user_delete", "user_undelete", "user_suspend", "user_protect"):
+        expected = [DeletedAccount("7", START) if kind == "user_delete" else "other"]
+        assert read({"data": {kind: {"user": {"id": "7"}, "event_at": iso(START)}}}) == expected
+        assert read({kind: {"id": 7, "timestamp_ms": str(int(START * 1000))}}) == expected
+
+
+def test_a_batch_compliance_result_may_be_about_a_post_or_an_account():
+    line = {"id": "900000000", "action": "delete", "created_at": iso(START), "reason": "deleted"}
+    deletion = Deletion(line["id"], "")
+    assert read(line) == [deletion, DeletedAccount(line["id"])]
+    assert (
+        read(line | {"reason": "deactivated"})
+        == read(line | {"created_at": "2008-09-01T00:00:00Z"})
+        == [deletion]
+    )
+    assert read(line | {"reason": "scrub_geo"}) == ["other"]
+
+
+@pytest.mark.parametrize("dialect", [{}, {"format": "bluesky"}, {"columns": {"text": "body"}}])
+def test_every_worker_reads_the_removals_that_a_replay_sends(dialect):
+    for item in (DeletedAccount("a", START), DeletedAccount("a"), Deletion("p", "", START)):
+        assert read(json.loads(keyed_record(item)[1]), **dialect) == [item]
+    assert isinstance(read({"deleted_account": ""}, **dialect)[0], BadPost)
+
+
+def test_telegram_keeps_chats_apart_and_topics_from_being_threads():
+    [chat], *_ = telegram()
+    topic = {"id": 9, "type": "service", "action": "topic_created", "date": "2026-03-01T10:00:00"}
+    in_topic = {
+        "id": 10,
+        "date": "2026-03-01T10:00:00",
+        "reply_to_message_id": 9,
+        "text": "",
+        "poll": {"question": "Did it?"},
+    }
+    elsewhere = chat["messages"][1] | {"reply_to_peer_id": "channel7"}
+    forum = {"id": 8, "type": "public_supergroup", "messages": [topic, in_topic, elsewhere]}
+    *_, notice, poll, reply, private = read(
+        {"chats": {"list": [chat, forum, {**forum, "type": "personal_chat", "messages": [in_topic]}]}}
+    )
+    assert (notice, private) == ("other", "private")
+    assert (poll.id, poll.parent_id, poll.text, poll.created_at) == ("8/10", None, "Did it?", START)
+    assert (reply.id, reply.parent_id) == ("8/2", "7/1")
