@@ -2,19 +2,21 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
 
-from rumorwatch.core.cases.alerts import rounded_confidence
+from rumorwatch.core.cases.alerts import Alert
+from rumorwatch.core.cases.files import CaseFiles
 from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
-from rumorwatch.core.session import BATCH_POSTS, Result, Session
+from rumorwatch.core.session import BATCH_POSTS, Session
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
+from rumorwatch.replay.backtest.scores import Score, score_of
 from rumorwatch.replay.backtest.summary import Summary
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.replay.progress import with_progress
@@ -27,6 +29,20 @@ WriteLines = Callable[[Iterable[object]], None]
 
 
 def backtest(args: ReplaySettings) -> None:
+    run_backtest(args).print(args.report)
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+def run_backtest(
+    args: ReplaySettings,
+    take_alerts: Callable[[list[Alert]], None] = _ignore,
+    take_score: Callable[[Score], None] = _ignore,
+    take_label: Callable[[str, bool], None] = _ignore,
+) -> Summary:
+    """Writes the files that the settings name, and hands the library what it keeps."""
     inputs = [path for path in (args.path, args.labels, args.verdicts) if path]
     _check_outputs(inputs, [path for path in (args.alerts, args.scores, args.stances, args.report) if path])
     catalogue = open_catalogue(args.model, args.threshold)
@@ -45,6 +61,7 @@ def backtest(args: ReplaySettings) -> None:
                 session.feed(stream), "Replaying", -(-recording.entries // BATCH_POSTS)
             ):
                 alerts(outcome.alerts)
+                take_alerts(outcome.alerts)
                 stances(
                     {"id": post_id, "event_id": event_id, "stance": stance}
                     for labels in outcome.labels
@@ -55,21 +72,36 @@ def backtest(args: ReplaySettings) -> None:
                     report.take_alerts(outcome.alerts)
             summary.seconds = time.perf_counter() - started
             for result in session.results():
-                scores([_score_line(result)])
+                scores([score := score_of(result)])
+                take_score(score)
                 summary.count_state(result.state)
                 if report:
                     report.take_state(result.event_id, result.state)
         for event_id, is_rumour in recording.labels:
+            take_label(event_id, is_rumour)
             summary.count_label(is_rumour, has_alerted=session.case(event_id).status.revision > 0)
             if report:
                 report.take_label(event_id, session.states.get(event_id, EventState()), is_rumour)
-        if report:
+        if report and args.report:
             write_page(args.report, report.finish(summary))
     except sqlite3.OperationalError as error:
         raise UserError(
             f"cannot keep the replay's state on disk ({error}); set TMPDIR to a larger disk"
         ) from None
-    summary.print(args.report)
+    summary.unmet = list(dict.fromkeys(_never_met(session, verdicts)))
+    return summary
+
+
+def _never_met(session: Session, reviews: Sequence[Review]) -> Iterator[str]:
+    """The events and claims that verdicts name, but that the archive did not have."""
+    files = CaseFiles(session.case_store)
+    for review in reviews:
+        event_id = getattr(review, "event_id", None)
+        if event_id and event_id not in session.states and not session.case(event_id).root:
+            yield f"event {event_id}"
+        for claim_id in filter(None, (getattr(review, "claim_id", None), getattr(review, "into", None))):
+            if not files.claim(claim_id).joined:
+                yield f"claim {claim_id}"
 
 
 def _read_verdicts(path: Path) -> list[Review]:
@@ -103,15 +135,3 @@ def _line_writer(path: Path | None, files: ExitStack) -> WriteLines:
             file.write(encoder.encode_lines(records))
 
     return write
-
-
-def _score_line(result: Result) -> dict[str, object]:
-    event_id, state, final = result
-    score = state.score
-    return {
-        "event_id": event_id,
-        "confidence": rounded_confidence(final.now) if final else None,
-        "peak_confidence": rounded_confidence(final.peak) if final else None,
-        "posts": state.posts,
-        "model": score.model if score else None,
-    }

@@ -1,6 +1,7 @@
 """Sends `demo` and `replay` either to the engine in this process, or to live workers."""
 
 import sys
+from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.formats import ARCHIVE_HELP
@@ -18,9 +19,13 @@ def demo(args: DemoSettings) -> None:
         show_demo(args.speed)
 
 
+def check_archive(path: Path) -> None:
+    if not path.exists():
+        raise UserError(f"there is no {path}; give {ARCHIVE_HELP}")
+
+
 def replay(args: ReplaySettings) -> None:
-    if not args.path.exists():
-        raise UserError(f"there is no {args.path}; give {ARCHIVE_HELP}")
+    check_archive(args.path)
     if not args.kafka:
         if args.speed:
             raise UserError("--speed paces a feed to live workers; add --kafka, or leave it out")

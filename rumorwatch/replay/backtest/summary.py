@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
@@ -14,7 +15,7 @@ from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
 from rumorwatch.worker.commands.display import counted, describe_alert, inert, make_console
 
-_SHOWN_ALERTS = 3
+_SHOWN_ALERTS, _SHOWN_UNMET = 3, 10
 
 
 class Summary:
@@ -24,6 +25,7 @@ class Summary:
         self.posts = self.cases = self._cycles = 0
         self.alerts: Counter[str] = Counter()
         self.fates: Counter[str] = Counter()
+        self.unmet: list[str] = []  # the events and claims that only verdicts name
         self._stances: Counter[str] = Counter()
         self._labelled: Counter[tuple[bool, bool]] = Counter()  # by label, and by whether it alerted
         self._strongest: list[Alert] = []
@@ -62,24 +64,32 @@ class Summary:
             "`rumorwatch evaluate` leaves them out."
         )
 
-    def print(self, report: Path | None) -> None:
-        say = make_console().print
-        say(f"{inert(self.recording.name)}: {self.scope()}, replayed in {self.seconds:.1f} s.", style="bold")
+    def lines(self) -> Iterator[str]:
+        yield f"{inert(self.recording.name)}: {self.scope()}, replayed in {self.seconds:.1f} s."
         for fate, events in self.fates.most_common():
-            say(f"  {counted(events, 'event')} {fate}")
+            yield f"  {counted(events, 'event')} {fate}"
         if self._cycles:
-            say(f"  {counted(self._cycles, 'post')} left out for closing a cycle of replies")
+            yield f"  {counted(self._cycles, 'post')} left out for closing a cycle of replies"
         if self._stances:
-            say("Replies: " + ", ".join(f"{self._stances[name]:,} {name}" for name in STANCES))
-        say("Alerts: " + ", ".join(f"{self.alerts[kind]:,} {kind}" for kind in get_args(AlertType)))
+            yield "Replies: " + ", ".join(f"{self._stances[name]:,} {name}" for name in STANCES)
+        yield "Alerts: " + ", ".join(f"{self.alerts[kind]:,} {kind}" for kind in get_args(AlertType))
         if self.cases:
-            say(f"  grouped by claim into {counted(self.cases, 'case')}")
+            yield f"  grouped by claim into {counted(self.cases, 'case')}"
         for is_rumour, noun in ((True, "rumour"), (False, "non-rumour")):
             hits = self._labelled[is_rumour, True]
             if total := hits + self._labelled[is_rumour, False]:
-                say(f"  raised on {hits:,} of {counted(total, f'labelled {noun}')} ({hits / total:.1%})")
+                yield f"  raised on {hits:,} of {counted(total, f'labelled {noun}')} ({hits / total:.1%})"
         if caveat := self.caveat():
-            say(f"  {caveat}")
+            yield f"  {caveat}"
+        if self.unmet:
+            named = ", ".join(inert(each, 60) for each in self.unmet[:_SHOWN_UNMET])
+            more = f" and {len(self.unmet) - _SHOWN_UNMET:,} more" if self.unmet[_SHOWN_UNMET:] else ""
+            yield f"Verdicts had no effect on what this replay never met: {named}{more}"
+
+    def print(self, report: Path | None) -> None:
+        say = make_console().print
+        for number, line in enumerate(self.lines()):
+            say(line, style=None if number else "bold")
         if self._strongest:
             say("\nThe most confident (--alerts FILE writes them all):\n")
             for alert in self._strongest:

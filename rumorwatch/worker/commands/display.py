@@ -22,7 +22,9 @@ _BIDI_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u20
 
 
 def make_console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True, force_jupyter=False
+    )
 
 
 def inert(text: str, limit: int = 280) -> str:
