@@ -95,6 +95,27 @@ def test_a_cycle_of_replies_is_not_lost_in_silence(tiny_folder):
         assert Detector(tiny_folder, threshold=0).feed([FIRST, *cycle])
 
 
+@pytest.mark.parametrize(
+    "post",
+    [
+        FIRST | {"author_id": "7"},
+        {
+            "id_str": "1",
+            "created_at": "Sun Mar 01 09:00:00 +0000 2026",
+            "text": "So",
+            "user": {"id_str": "7"},
+        },
+    ],
+)
+def test_a_deleted_account_takes_its_posts_with_it(tiny_folder, post):
+    before, after = (Detector(tiny_folder, threshold=0) for _ in range(2))
+    assert before.feed([{"deleted_account": "7"}, post]) == []
+    assert [alert.type for alert in after.feed([{"deleted_account": "7", "deleted_at": 5}, post])] == [
+        "raised"
+    ]
+    assert [alert.type for alert in after.feed({"deleted_account": "7"})] == ["retracted"]
+
+
 def test_wrong_arguments_are_named():
     with pytest.raises(UserError, match=r"threshold: .* from 0 to 1"):
         Detector(threshold=90)

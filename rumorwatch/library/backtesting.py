@@ -38,6 +38,7 @@ def backtest(
     columns: Mapping[str, str] | None = None,
     timezone: str | tzinfo = "UTC",
     date_order: str | None = None,
+    encoding: str = "utf-8",
 ) -> Backtest:
     """Scores an archive in time order. The arguments are the options of `rumorwatch replay`.
 

@@ -10,11 +10,13 @@ from typing import Literal
 from rumorwatch.core.cases.alerts import Alert, Explanation
 from rumorwatch.core.cases.lookup import explain_stored
 from rumorwatch.core.errors import BadPost
+from rumorwatch.core.records.accounts import DeletedAccount
 from rumorwatch.core.records.posts import Entry, Loose
 from rumorwatch.core.records.verdicts import Decision, Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.session import Session
 from rumorwatch.extras import explaining_missing_extras
+from rumorwatch.library.accounts import Accounts
 from rumorwatch.library.arguments import Models, settings_of
 from rumorwatch.library.records import Record, as_json
 from rumorwatch.replay.backtest.scores import Score, score_of
@@ -54,6 +56,7 @@ class Detector:
         )
         self.skipped: Counter[str] = Counter()  # records that were sound but not scored, by reason
         self.rejected: list[BadPost] = []
+        self._accounts = Accounts()
         self._dialect = dialect_of(settings)
         with explaining_missing_extras():
             self._session = Session(open_catalogue(settings.model, settings.threshold))
@@ -67,7 +70,7 @@ class Detector:
         """
         if errors not in ("raise", "skip"):
             raise ValueError(f'errors must be "raise" or "skip", not {errors!r}')
-        entries: list[Entry | Loose] = []
+        entries: list[Entry | Loose | DeletedAccount] = []
         skipped: Counter[str] = Counter()
         for index, record in enumerate([posts] if isinstance(posts, Mapping | str | bytes) else posts):
             try:
@@ -85,7 +88,7 @@ class Detector:
                 else:
                     entries.append(item)
         self.skipped += skipped
-        return self._apply(entries)
+        return self._apply(self._accounts.entries(entries))
 
     def verdict(
         self,
