@@ -91,7 +91,7 @@ def main() -> None:
                 resident.append(bench.resident_mb())
             compare(f"resident over {total:,} quiet events", resident, "MB")
             time.sleep(25)
-            left = sum(map(len, bench.store.pages_of_keys(bench.store.event_prefix)))
+            left = sum(map(len, bench.store.pages_of_events()))
             print(f"{'events left 25 s later':42} {left:7}")
 
         with live_worker(Path(scratch, "live"), *options, "--namespace=live") as worker:

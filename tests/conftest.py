@@ -18,6 +18,7 @@ from rumorwatch.replay.seen import save_seen
 from tests.labelled import made_up_events, save_tiny_bert, write_events
 from tests.made_up import tiny_model
 from tests.services import kafka_server, redis_server
+from tests.services.cluster import redis_cluster
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +32,17 @@ def kafka() -> Iterator[str]:
 def redis_url() -> Iterator[str]:
     with redis_server() as server:
         yield server.url
+
+
+@pytest.fixture(scope="session")
+def cluster_url() -> Iterator[str]:
+    with redis_cluster() as cluster:
+        yield cluster.url
+
+
+@pytest.fixture(params=["redis_url", "cluster_url"], ids=["one redis", "cluster"])
+def any_redis_url(request) -> str:
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

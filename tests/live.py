@@ -46,6 +46,28 @@ def open_store(redis_url, namespace, **settings):
     return RedisStore(RedisLink(redis_url, namespace), **settings)
 
 
+def keys_of(store, pattern="*"):
+    """Of its namespace, on every shard."""
+    return sorted(store.link.client.scan_iter(f"{store.link.namespace}:{pattern}", count=10_000))
+
+
+def empty(store):
+    """As if Redis had lost everything, for this namespace alone."""
+    store.link.ask_each([("UNLINK", key) for key in keys_of(store)])
+
+
+def all_of_redis(store):
+    client = store.link.client
+    readers = {
+        b"hash": client.hgetall,
+        b"set": client.smembers,
+        b"zset": lambda key: client.zrange(key, 0, -1),
+        b"string": client.get,
+        b"none": repr,
+    }
+    return b"".join(key + repr(readers[client.type(key)](key)).encode() for key in keys_of(store))
+
+
 def produce(kafka, topic, records):
     """`records` are posts, or pairs of key and value."""
     pairs = (

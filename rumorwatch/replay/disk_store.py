@@ -67,7 +67,9 @@ class DiskStore:
         if self.read_notes([note.key for note in notes]) != [note.expected for note in notes]:
             raise Conflict("a note has changed")
         posts = []
-        for (event_id, revision, state, own), (number, _) in zip(map(astuple, changes), before, strict=True):
+        for (event_id, revision, state, own, _), (number, _) in zip(
+            map(astuple, changes), before, strict=True
+        ):
             if not state:
                 run("delete from events where number = ?", [number])
                 run("delete from posts where event = ?", [number])

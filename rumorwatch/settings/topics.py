@@ -14,6 +14,7 @@ class Topics(NamedTuple):
     verdicts: str
     dead_letters: str
     erasures: str
+    cases: str
 
     @classmethod
     def of(cls, namespace: str) -> "Topics":
@@ -62,11 +63,17 @@ class ErasuresTopic(NamespaceSettings):
     erasures_topic: str | None = _topic("erasures")
 
 
-class EveryTopic(PostsTopic, AlertsTopic, StancesTopic, VerdictsTopic, DeadLettersTopic, ErasuresTopic):
+class CasesTopic(NamespaceSettings):
+    cases_topic: str | None = _topic("cases")
+
+
+class EveryTopic(
+    PostsTopic, AlertsTopic, StancesTopic, VerdictsTopic, DeadLettersTopic, ErasuresTopic, CasesTopic
+):
     pass
 
 
-_ROLES = [role.replace("_", "-") for role in Topics._fields]
+_ROLES = [role.replace("_", "-") for role in Topics._fields if role != "cases"]  # that one is not JSON
 
 
 @command("schema", "print the JSON Schema of a topic", "worker.commands.schemas:print_schema")

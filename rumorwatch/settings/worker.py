@@ -5,13 +5,17 @@ from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.settings.kafka import KafkaSettings
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
 from rumorwatch.settings.redis import RedisSettings
-from rumorwatch.settings.topics import ErasuresTopic, EveryTopic
+from rumorwatch.settings.topics import CasesTopic, ErasuresTopic, EveryTopic
 from rumorwatch.settings.values import duration_s, identifier, number, one_of, port, probability
 
 DEFAULT_PARTITIONS = 6
 DEFAULT_METRICS_PORT = 9464
 DEFAULT_STATE_TTL = "3d"
 DEFAULT_STALL_S = 120
+
+
+class CasesSettings(KafkaSettings, RedisSettings, CasesTopic):
+    """For a command that opens the cases store, which Kafka restores if Redis has lost it."""
 
 
 @command(

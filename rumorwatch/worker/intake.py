@@ -1,96 +1,77 @@
-"""From a batch's Kafka records to what the engine takes."""
+"""From a batch's Kafka records to what the two stages take."""
 
+import time
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import NamedTuple
 
-import msgspec
-import numpy as np
-
-from rumorwatch.core.errors import Ambiguous, BadPost
-from rumorwatch.core.records.columns import lengths_of
-from rumorwatch.core.records.json_input import MAX_NESTING, MAX_RECORD_BYTES
-from rumorwatch.core.records.posts import Entry, Loose, decode_record, entry_of
-from rumorwatch.core.records.verdicts import Verdict, decode_verdict
-from rumorwatch.worker.formats import OWN_MARK, Dialect
-from rumorwatch.worker.formats.fields import Item
-
-Rejection = tuple[Any, BadPost]  # a Kafka record, and why it is a dead letter
-
-
-def items_of(value: bytes | None, dialect: Dialect) -> list[Item]:
-    """A stream cannot stop to ask, so there an ambiguous record is a bad one."""
-    try:
-        return dialect.read(value)
-    except Ambiguous as error:
-        return [BadPost("invalid_field", str(error))]
+from rumorwatch.core.cases.desk import Position
+from rumorwatch.core.engine.batch import Scored
+from rumorwatch.core.errors import BadPost
+from rumorwatch.core.records.accounts import DeletedAccount
+from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
+from rumorwatch.core.records.verdicts import Review, decode_verdict
+from rumorwatch.worker.formats import Dialect
+from rumorwatch.worker.items import items_of
+from rumorwatch.worker.kafka.broker import partition_name
+from rumorwatch.worker.kafka.client import Record
 
 
-def key_of(items: Sequence[Item]) -> bytes | None:
-    """The Kafka key that best keeps a record with the rest of its event."""
-    entry = items[0].entry if isinstance(items[0], Loose) else items[0]
-    if isinstance(entry, str | BadPost):
-        return None
-    return (entry.event_id or entry.parent_id or entry.id).encode()
+class Rejection(NamedTuple):
+    """A record that is to be a dead letter."""
 
-
-def _read_own_records(values: Sequence[bytes]) -> list[Entry | None]:
-    """The quick way through a batch. None for a record that is not plainly a sound one of rumorwatch's."""
-    entries: list[Entry | None] = [None] * len(values)
-    data, sizes = b"".join(values), lengths_of(values)
-    if OWN_MARK in data:
-        openings = np.flatnonzero(np.frombuffer(data, np.uint8) | 0x20 == ord("{"))  # and "["
-        brackets = np.diff(openings.searchsorted(sizes.cumsum()), prepend=0)
-        for row in np.flatnonzero((sizes <= MAX_RECORD_BYTES) & (brackets <= MAX_NESTING)).tolist():
-            try:  # noqa: SIM105
-                entries[row] = entry_of(decode_record(values[row]))
-            except (ValueError, msgspec.DecodeError):
-                pass
-    return entries
+    record: Record
+    error: BadPost
+    event_id: str = ""  # if the event refused it
 
 
 class Intake:
-    def __init__(self, records: Sequence[Any], verdicts_topic: str, dialect: Dialect) -> None:
-        self.entries: list[Entry | Loose] = []
-        self.verdicts: list[Verdict] = []
+    def __init__(self, records: Sequence[Record], verdicts_topic: str, dialect: Dialect) -> None:
+        self.arrivals: list[Entry | Loose] = []
+        self.reviews: list[Review] = []
+        self.deleted_accounts: list[DeletedAccount] = []
         self.skipped: Counter[str] = Counter()
-        self._records: list[Any] = []  # of each entry
+        self._records: list[Record] = []  # of each arrival
         self._undecoded: list[Rejection] = []
-        values = [record.value or b"" for record in records]
-        read = _read_own_records(values) if dialect.takes_own_records else [None] * len(records)
-        for record, entry in zip(records, read, strict=True):
+        self._read_at = time.time()
+        for record in records:
             if record.topic == verdicts_topic:
-                self._take_verdict(record)
-            elif entry is None:
-                self._take_items(record, items_of(record.value, dialect))
-            else:
-                self.entries.append(entry)
-                self._records.append(record)
+                self._take_review(record)
+                continue
+            for item in items_of(record.value, dialect):
+                if isinstance(item, (Post, Loose, Deletion)):  # a tuple is quicker
+                    self.arrivals.append(item)
+                    self._records.append(record)
+                elif isinstance(item, str):
+                    self.skipped[item] += 1
+                elif isinstance(item, BadPost):
+                    self._undecoded.append(Rejection(record, item))
+                else:
+                    self.deleted_accounts.append(item)
 
-    def rejections(self, refused: Sequence[tuple[Entry, BadPost]]) -> list[Rejection]:
-        """The records that could not be decoded, and those whose entries the engine refused. Each once."""
-        record_of: dict[int | str, Any] = {}
-        for entry, record in zip(self.entries, self._records, strict=True) if refused else ():
-            record_of[entry.entry.id if isinstance(entry, Loose) else id(entry)] = record
-        found = [(record_of.get(id(entry)) or record_of.get(entry.id), error) for entry, error in refused]
-        by_record: dict[int, Rejection] = {}
-        for record, error in self._undecoded + found:
-            if record is not None:
-                by_record.setdefault(id(record), (record, error))
-        return list(by_record.values())
+    def drop(self, is_stored: Callable[[str, Record], bool]) -> int:
+        """Leave out the arrivals that name their event, and that it already has. Returns how many."""
+        kept = [
+            isinstance(each, Loose) or not is_stored(each.event_id, record)
+            for each, record in zip(self.arrivals, self._records, strict=True)
+        ]
+        self.arrivals, self._records = [*compress(self.arrivals, kept)], [*compress(self._records, kept)]
+        return kept.count(False)
 
-    def _take_items(self, record: Any, items: Sequence[Item]) -> None:
-        for item in items:
-            if isinstance(item, str):
-                self.skipped[item] += 1
-            elif isinstance(item, BadPost):
-                self._undecoded.append((record, item))
-            else:
-                self.entries.append(item)
-                self._records.append(record)
+    def position_of(self, arrival: int) -> Position:
+        record = self._records[arrival]
+        return Position(partition_name(record), record.offset, record.timestamp / 1000, self._read_at)
 
-    def _take_verdict(self, record: Any) -> None:
+    def rejections(self, scored: Scored) -> list[Rejection]:
+        """What could not be decoded, and what the score stage refused: one for each bad item."""
+        return self._undecoded + [
+            Rejection(self._records[scored.origin_by_id[id(entry)]], error, entry.event_id)
+            for entry, error in scored.outcomes.refused
+        ]
+
+    def _take_review(self, record: Record) -> None:
         try:
-            self.verdicts.append(decode_verdict(record.value, max(record.timestamp, 0) / 1000))
+            self.reviews.append(decode_verdict(record.value, max(record.timestamp, 0) / 1000))
         except BadPost as error:
-            self._undecoded.append((record, error.with_traceback(None)))
+            self._undecoded.append(Rejection(record, error.with_traceback(None)))

@@ -1,29 +1,20 @@
-"""The worker's loop."""
+"""The worker's loop: it polls, hands each batch to `Steps`, and outlasts outages."""
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 
-from redis.exceptions import OutOfMemoryError
-
-from rumorwatch.core.engine.batch import apply_batch
-from rumorwatch.core.scoring.catalogue import Catalogue
-from rumorwatch.core.state.store import Conflict
-from rumorwatch.settings.topics import Topics
-from rumorwatch.worker.control import Control
-from rumorwatch.worker.formats import Dialect
-from rumorwatch.worker.guard import DeadLetterGuard
-from rumorwatch.worker.intake import Intake
-from rumorwatch.worker.kafka.broker import GaveUp, Publisher
-from rumorwatch.worker.kafka.client import KafkaFailure
+from rumorwatch.worker.chores import Chores
+from rumorwatch.worker.kafka.broker import TopicReader
+from rumorwatch.worker.kafka.client import GaveUp, KafkaFailure
 from rumorwatch.worker.kafka.source import Batch, Source
-from rumorwatch.worker.monitoring.metrics import Metrics
-from rumorwatch.worker.records import Output, dead_letter, outcome_outputs
-from rumorwatch.worker.recovery import Recovery, resumption
-from rumorwatch.worker.redis.erasing import Erasures
-from rumorwatch.worker.redis.link import REDIS_ERRORS
-from rumorwatch.worker.redis.store import Advance, OffsetMoved, RedisStore
+from rumorwatch.worker.recovery import resumption
+from rumorwatch.worker.redis.format import mark_format
+from rumorwatch.worker.redis.link import REDIS_ERRORS, RedisFull
+from rumorwatch.worker.redis.migration import migrate
+from rumorwatch.worker.redis.notices import Notices
+from rumorwatch.worker.redis.offsets import Advance, OffsetMoved
+from rumorwatch.worker.steps import OUT_OF_STEP, Paused, Steps
 
 log = logging.getLogger(__name__)
 
@@ -31,43 +22,128 @@ _HOUSEKEEPING_S = 1.0
 _SURVEY_S = 5.0
 _RETRY_S = 1.0
 _FULL_S = 5.0  # a full Redis refuses only the batch, so the turns between two tries look healthy
+# Slow batches are made smaller, so that slow reading shows as lag and never keeps a worker from its group.
+_SLOW_BATCH_S, _FIRST_BATCH, _SMALLEST_BATCH = 2.0, 1000, 16
 
 
-@dataclass
 class Worker:
-    catalogue: Catalogue
-    dialect: Dialect
-    topics: Topics
-    source: Source
-    store: RedisStore
-    publisher: Publisher
-    erasures: Erasures
-    guard: DeadLetterGuard
-    recovery: Recovery
-    metrics: Metrics
-    control: Control
-    _housekeeping_at: float = 0.0
-    _surveyed_at: float = 0.0
-    _full_until: float = 0.0
-    _sweep: Iterator[int] | None = None
+    def __init__(self, source: Source, steps: Steps, erasures_topic: TopicReader, batch_size: int) -> None:
+        self.source, self.steps = source, steps
+        self.store, self.journal, self.guard = steps.store, steps.journal, steps.guard
+        self.metrics, self.control = steps.metrics, steps.control
+        self._erasures_topic, self._chores = erasures_topic, Chores(steps)
+        self._batch_size, self._limit = batch_size, min(batch_size, _FIRST_BATCH)
+        self._housekeeping_at = self._surveyed_at = self._full_until = 0.0
 
     def run(self) -> None:
-        """Work until stopped, outlasting outages. After any failure, pick up from what Redis holds."""
+        """Work until stopped. After any failure, pick up from what Redis holds."""
         while not self.control.stopping:
             try:
                 self._turn()
                 self.control.end_turn(self._problem())
             except GaveUp:
                 return
-            except OffsetMoved as error:
+            except Paused as pause:
+                log.error("paused", extra={"problem": self.guard.problem, "reasons": pause.args[0]})
+                self.source.lose_place()
+            except OUT_OF_STEP as error:
                 self._start_over("offset", error)
-            except (*REDIS_ERRORS, KafkaFailure) as error:
-                cause = "kafka" if isinstance(error, KafkaFailure) else "redis"
-                if isinstance(error, OutOfMemoryError):
-                    cause, self._full_until = "redis_full", time.monotonic() + _FULL_S
-                self._start_over(cause, error)
-                self.control.end_turn(f"{cause}: {error}")
-                time.sleep(_RETRY_S)
+            except KafkaFailure as error:
+                with suppress(*REDIS_ERRORS):
+                    Notices(self.store.link).post_problem(f"kafka: {error}")
+                self._wait_out("kafka", error)
+            except RedisFull as error:
+                self._full_until = time.monotonic() + _FULL_S
+                self._wait_out("redis_full", error)
+            except REDIS_ERRORS as error:
+                self._wait_out("redis", error)
+                self.store.link.reconnect()
+
+    def _turn(self) -> None:
+        if self.source.offsets is None:
+            self._resume()
+        with self.metrics["stage_seconds"].labels("poll").time():
+            batch = self.source.poll(wait=not self._chores, limit=self._limit)
+        if batch is not None:
+            began_at = time.monotonic()
+            self.steps.process(batch)
+            self.source.advance(batch)
+            self._fit_limit(len(batch.records), time.monotonic() - began_at)
+        if self.source.offsets is not None and time.monotonic() - self._housekeeping_at >= _HOUSEKEEPING_S:
+            self._keep_house()
+        self._chores.advance()
+
+    def _fit_limit(self, records: int, took_s: float) -> None:
+        if took_s > _SLOW_BATCH_S:
+            self._limit = max(int(records * _SLOW_BATCH_S / took_s), _SMALLEST_BATCH)
+        elif records >= self._limit and took_s < _SLOW_BATCH_S / 2:
+            self._limit *= 2
+        self._limit = min(self._limit, self._batch_size)
+
+    def _resume(self) -> None:
+        """Finish what the partitions' last owner left undone, and go on from where it stopped."""
+        steps, carry_on = self.steps, self._carry_on
+        migrate(self.store, self.journal, carry_on)
+        mark_format(self.store.link)
+        extents = self.source.extents()  # before Redis's offsets, which then cannot seem to be behind
+        # Offsets before output: a batch stored after this read fails our next write, which brings us back.
+        stored = self.store.offsets(extents)
+        self.journal.restore(carry_on)
+        self._publish_stored([*extents])
+        for _ in self.journal.copy_the_rest():
+            carry_on()
+        steps.erasures.copy_from_topic(self._erasures_topic)
+        self.guard.refresh()
+
+        plans = {name: resumption(stored[name], extent) for name, extent in extents.items()}
+        moves = [Advance(name, stored[name], plan.offset) for name, plan in plans.items()]
+        self.store.take_over(moves, {name: extent.end for name, extent in extents.items()})
+        steps.recovery.report(plans, stored, extents)
+        self.source.resume_at({each.partition: each.next for each in moves}, self.guard.problem is not None)
+
+    def _carry_on(self) -> None:
+        """Between the pages of a long task that is safe to leave half done."""
+        self.control.health.note_progress()
+        if self.control.stopping:
+            raise GaveUp
+
+    def _publish_stored(self, partitions: list[str]) -> None:
+        if parcels := self.journal.cases.unpublished(partitions) + self.store.unpublished(partitions):
+            log.info(
+                "publishing stored output", extra={"records": sum(len(each.outputs) for each in parcels)}
+            )
+            self.steps.publish(parcels)
+
+    def _keep_house(self) -> None:
+        self._housekeeping_at = time.monotonic()
+        offsets = self.source.offsets or {}
+        # Asked even when idle, so that an outage or a loss of data shows without waiting for a post.
+        if self.store.offsets(offsets) != offsets or not self.journal.cases.is_restored():
+            raise OffsetMoved("the stored offsets are not where this worker left them")
+        self.source.commit()
+        self.steps.recovery.follow(offsets)
+        if time.monotonic() - self._surveyed_at >= _SURVEY_S:
+            self._survey([*offsets])
+        self.steps.follow_ledger()
+        self._chores.start_those_due()
+        if self.guard.problem:
+            self.guard.refresh()
+            if not self.guard.problem:
+                log.info("resumed")
+                self.source.lose_place()
+        elif unsettled := self.store.unsettled():
+            self.steps.process(Batch([], [], 0.0), unsettled)
+            self._housekeeping_at = 0.0  # there may be more
+
+    def _survey(self, partitions: list[str]) -> None:
+        self._surveyed_at = time.monotonic()
+        info = self.store.link.memory()
+        memory = {"used": info.get("used_memory"), "limit": info.get("maxmemory")}
+        self.metrics.set_all("redis_memory_bytes", {kind: size for kind, size in memory.items() if size})
+        self._publish_stored(partitions)  # their last owner may have stored some after it lost them
+        # Another namespace may share the topic, and `erase` tells only its own Redis.
+        self.steps.erasures.copy_from_topic(self._erasures_topic)
+        self._chores.start_journal_upkeep()
 
     def _problem(self) -> str | None:
         if time.monotonic() < self._full_until:
@@ -76,135 +152,13 @@ class Worker:
             return "not in the consumer group"
         return self.guard.problem
 
-    def _turn(self) -> None:
-        if self.source.offsets is None:
-            self._resume()
-        with self.metrics["stage_seconds"].labels("poll").time():
-            batch = self.source.poll(wait=self._sweep is None)
-        if batch:
-            self._process(batch)
-        if self._sweep and next(self._sweep, None) is None:
-            self._sweep = None
-        if self.source.offsets is not None and time.monotonic() - self._housekeeping_at >= _HOUSEKEEPING_S:
-            self._keep_house()
-
-    def _process(self, batch: Batch, unsettled: Sequence[str] = ()) -> None:
-        """The steps of docs/architecture.md, in order. A crash between any two loses nothing."""
-        stage = self.metrics["stage_seconds"].labels
-        with stage("decode").time():
-            intake = Intake(batch.records, self.topics.verdicts, self.dialect)
-        weighed = max(len(batch.records) - intake.skipped.total(), 0)  # likes must not hide broken posts
-        while True:
-            try:
-                with stage("score").time():
-                    outcome = apply_batch(
-                        intake.entries,
-                        self.store,
-                        self.catalogue,
-                        verdicts=intake.verdicts,
-                        erased=self.erasures.ledger,
-                        unsettled=unsettled,
-                        on_progress=self.control.health.note_progress,
-                    )
-                rejections = intake.rejections(outcome.refused)
-                dead = [record for record, _ in rejections if not self.recovery.reads_again(record)]
-                if not self.guard.allows(weighed, dead):
-                    return self._pause(sorted({error.reason for _, error in rejections}))
-                with stage("store").time():
-                    outputs = outcome_outputs(outcome, self.topics)
-                    outputs += [dead_letter(record, error, self.topics) for record, error in rejections]
-                    name = self.store.write(
-                        outcome.changes,
-                        batch.advances,
-                        outputs,
-                        notes=outcome.notes,
-                        erasures=self.erasures.size,
-                        settled=unsettled,
-                    )
-                break
-            except OffsetMoved:
-                raise
-            except Conflict:  # an erasure came first, or another worker that has posts of the same event
-                self.metrics["retries_total"].labels("conflict").inc()
-                self._follow_ledger()
-        self.guard.count(weighed, dead)
-        self.metrics.count_batch(outcome, intake, [error for _, error in rejections])
-        if outputs:
-            with stage("publish").time():
-                self._publish(name, outputs)
-        self.source.advance(batch)
-        if batch.records:
-            self.metrics["latency_seconds"].observe(max(time.time() - batch.oldest_at, 0))
-
-        for alert in outcome.alerts:
-            fields = {"type": alert.type, "event_id": alert.event_id, "confidence": alert.confidence}
-            log.info("alert", extra=fields)
-        if rejections:
-            reasons = sorted({error.reason for _, error in rejections})
-            log.warning("dead letters", extra={"records": len(rejections), "reasons": reasons})
-
-    def _publish(self, name: str, outputs: list[Output]) -> None:
-        self.publisher.publish(outputs, self.control.keep_waiting)
-        self.store.acknowledge(name)
-
-    def _pause(self, reasons: Sequence[str]) -> None:
-        log.error("paused", extra={"problem": self.guard.problem, "reasons": reasons})
-        self.source.lose_place()
-
-    def _resume(self) -> None:
-        """Finish what the partitions' last owner left undone, and go on from where it stopped."""
-        extents = self.source.extents()  # before Redis's offsets, which then cannot seem to be behind
-        # Offsets before output: a batch stored after this read fails our next write, which brings us back.
-        stored = self.store.offsets(extents)
-        self.store.mark_format()
-        for name, outputs in self.store.unpublished(extents).items():
-            log.info("publishing stored output", extra={"batch": name, "records": len(outputs)})
-            self._publish(name, outputs)
-        self.erasures.copy_from_topic(self.source.ends_of(self.topics.erasures))
-        self.guard.refresh()
-
-        plans = {name: resumption(stored[name], extent) for name, extent in extents.items()}
-        offsets = {name: plan.offset for name, plan in plans.items()}
-        if moves := [Advance(name, stored[name], at) for name, at in offsets.items() if at != stored[name]]:
-            self.store.write([], moves)  # so that a gap is reported once
-        self.recovery.report(plans, stored, extents)
-        self.source.resume_at(offsets, paused=self.guard.problem is not None)
-
-    def _keep_house(self) -> None:
-        self._housekeeping_at = time.monotonic()
-        offsets = self.source.offsets or {}
-        # Asked even when idle, so that an outage or a loss of data shows without waiting for a post.
-        if self.store.offsets(offsets) != offsets:
-            raise OffsetMoved("the stored offsets are not where this worker left them")
-        self.source.commit()
-        self.recovery.follow(offsets)
-        self.metrics.set_all("lag_posts", self.source.lag())
-        if time.monotonic() - self._surveyed_at >= _SURVEY_S:
-            self._surveyed_at = time.monotonic()
-            info = self.store.link.info("memory") or {}
-            memory = {"used": info.get("used_memory"), "limit": info.get("maxmemory")}
-            self.metrics.set_all("redis_memory_bytes", {kind: size for kind, size in memory.items() if size})
-            # Another namespace may share the topic, and `erase` tells only its own Redis.
-            self.erasures.copy_from_topic(self.source.ends_of(self.topics.erasures))
-        self._follow_ledger()
-        if not (self._sweep or self.erasures.is_swept()) and self.erasures.take_lease(if_free=True):
-            log.info("finishing an erasure")
-            self._sweep = self.erasures.sweep()
-        if self.guard.problem:
-            self.guard.refresh()
-            if not self.guard.problem:
-                log.info("resumed")
-                self.source.lose_place()
-        elif unsettled := self.erasures.unsettled():
-            self._process(Batch([], [], 0.0), unsettled)
-            self._housekeeping_at = 0.0  # there may be more
-
-    def _follow_ledger(self) -> None:
-        if not self.erasures.refresh():
-            raise OffsetMoved("Redis has lost erasures")
+    def _wait_out(self, cause: str, error: Exception) -> None:
+        self._start_over(cause, error)
+        self.control.end_turn(f"{cause}: {error}")
+        time.sleep(_RETRY_S)
 
     def _start_over(self, cause: str, error: Exception) -> None:
         log.warning("starting over from the stored offsets", extra={"cause": cause, "error": str(error)})
         self.metrics["retries_total"].labels(cause).inc()
         self.source.lose_place()
-        self._sweep = None  # its cursor may not survive whatever happened to Redis
+        self._chores.abandon()

@@ -1,18 +1,17 @@
 """The records that a worker publishes."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
-from rumorwatch.core.cases.alerts import SCHEMA
+from rumorwatch.core.cases.alerts import SCHEMA, Alert
 from rumorwatch.core.errors import BadPost, BadPostReason
 from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
+from rumorwatch.core.records.labels import Labels, of_replies
 from rumorwatch.core.records.posts import Stance
 from rumorwatch.settings.topics import Topics
-
-if TYPE_CHECKING:  # the engine loads numba, which the commands that only read do without
-    from rumorwatch.core.engine.batch import Outcome
 
 # These keep each record under Kafka's default limit of 1 MB.
 _LABELS_PER_RECORD = 500
@@ -67,17 +66,21 @@ def erasure_record(topic: str, erasure: str) -> Output:
     return Output(topic, erasure.encode(), _encode(Erasure(erasure=erasure)))
 
 
-def outcome_outputs(outcome: "Outcome", topics: Topics) -> list[Output]:
-    outputs = [Output(topics.alerts, alert.event_id.encode(), _encode(alert)) for alert in outcome.alerts]
-    for model, event_ids, post_ids, stances, _ in outcome.reply_labels:
+def alert_record(alert: Alert, topics: Topics) -> Output:
+    return Output(topics.alerts, alert.event_id.encode(), _encode(alert))
+
+
+def label_records(labels: Iterable[Labels], topics: Topics) -> list[tuple[str, Output]]:
+    """Of the replies. Each comes after the id of its event."""
+    outputs = []
+    for model, event_ids, post_ids, stances, _ in of_replies(labels):
         replies, stop = list(map(ReplyLabel, post_ids, stances)), 0
         for event_id, count in Counter(event_ids).items():
             start, stop = stop, stop + count
             for at in range(start, stop, _LABELS_PER_RECORD):
-                record = ReplyLabels(
-                    SCHEMA, event_id, model, replies[at : min(at + _LABELS_PER_RECORD, stop)]
-                )
-                outputs.append(Output(topics.stances, event_id.encode(), _encode(record)))
+                page = replies[at : min(at + _LABELS_PER_RECORD, stop)]
+                record = _encode(ReplyLabels(SCHEMA, event_id, model, page))
+                outputs.append((event_id, Output(topics.stances, event_id.encode(), record)))
     return outputs
 
 

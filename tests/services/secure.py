@@ -1,8 +1,7 @@
 """Kafka and Redis as production has them. These are always local processes, with throwaway certificates."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 from redis import Redis
 
+from tests.services.cluster import SLOTS, redis_cluster, until
 from tests.services.kafka import SETTINGS, check_serving
 from tests.services.local_broker import local_broker
 from tests.services.redis import RedisServer, local_redis
@@ -85,13 +85,6 @@ def secure_kafka(certificates: Certificates) -> Iterator[SecureKafka]:
         yield addresses
 
 
-def _until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "Redis did not form its group"
-        time.sleep(0.1)
-
-
 def _client(server: RedisServer, certificates: Certificates) -> Redis:
     tls = {"ssl": True, "ssl_ca_certs": str(certificates.ca)}
     return Redis(HOST, server.port, password=PASSWORD, decode_responses=True, **tls)
@@ -109,14 +102,14 @@ def sentinel_set(certificates: Certificates) -> Iterator[tuple[str, RedisServer]
         local_redis(_guarded(certificates)) as primary,
         local_redis(f"{_guarded(certificates)}replicaof {HOST} {primary.port}") as replica,
     ):
-        _until(lambda: _client(replica, certificates).info()["master_link_status"] == "up")
+        until(lambda: _client(replica, certificates).info()["master_link_status"] == "up")
         watch = (
             f"requirepass {PASSWORD}\nsentinel monitor main {HOST} {primary.port} 1\n"
             f"sentinel auth-pass main {PASSWORD}\nsentinel down-after-milliseconds main 1500\n"
         )
         with local_redis(certificates.redis_config() + watch, "--sentinel") as sentinel:
             client = _client(sentinel, certificates)
-            _until(lambda: any(each["master-link-status"] == "ok" for each in client.sentinel_slaves("main")))
+            until(lambda: any(each["master-link-status"] == "ok" for each in client.sentinel_slaves("main")))
             query = f"ssl_ca_certs={certificates.ca}&sentinel_password={PASSWORD}"
             yield f"rediss+sentinel://:{PASSWORD}@{sentinel.address}/main/1?{query}", primary
 
@@ -124,23 +117,9 @@ def sentinel_set(certificates: Certificates) -> Iterator[tuple[str, RedisServer]
 @contextmanager
 def cluster(certificates: Certificates, slot: int) -> Iterator[tuple[str, RedisServer]]:
     """Three primaries, and a replica of the one that has `slot`. Yields their URL and that primary."""
-    with ExitStack() as stack:
-        config = f"{_guarded(certificates)}cluster-enabled yes\ncluster-node-timeout 2000\ncluster-port "
-        bus_ports, servers = [], []
-        for _ in range(4):
-            bus_ports.append(free_port())
-            servers.append(stack.enter_context(local_redis(f"{config}{bus_ports[-1]}")))
-        clients = [_client(server, certificates) for server in servers]
-        ranges = [(0, 5460), (5461, 10922), (10923, 16383)]
-        for epoch, (client, slots) in enumerate(zip(clients, ranges, strict=False), 1):
-            client.execute_command("CLUSTER", "ADDSLOTSRANGE", *slots)
-            client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", epoch)
-        for client in clients[1:]:
-            client.execute_command("CLUSTER", "MEET", HOST, servers[0].port, bus_ports[0])
-        _until(lambda: all("cluster_state:ok" in each.execute_command("CLUSTER", "INFO") for each in clients))
-        owner = next(index for index, (first, last) in enumerate(ranges) if first <= slot <= last)
-        clients[3].execute_command("CLUSTER", "REPLICATE", clients[owner].execute_command("CLUSTER", "MYID"))
-        _until(lambda: clients[3].info().get("master_link_status") == "up")
-        _until(lambda: all("slave" in each.execute_command("CLUSTER", "NODES") for each in clients))
-        nodes = ",".join(server.address for server in servers[:3])
-        yield f"rediss+cluster://:{PASSWORD}@{nodes}?ssl_ca_certs={certificates.ca}", servers[owner]
+    owner = next(index for index, (first, last) in enumerate(SLOTS) if first <= slot <= last)
+    with redis_cluster([owner], _guarded(certificates), lambda server: _client(server, certificates)) as made:
+        yield (
+            f"rediss+cluster://:{PASSWORD}@{made.nodes}?ssl_ca_certs={certificates.ca}",
+            made.primaries[owner],
+        )

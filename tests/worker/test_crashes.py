@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from operator import attrgetter
 
 import pytest
 from kafka import KafkaAdminClient
@@ -35,19 +36,22 @@ def share(workers, partitions=DEFAULT_PARTITIONS):
     "step",
     [
         "store.read",
+        "journal.cases.write",
+        "steps.publisher.publish",
+        "journal.copy",
+        "journal.cases.journaled",
         "store.write",
-        "publisher.publish",
-        "store.acknowledge",
         "source.advance",
         "source.commit",
     ],
 )
 def test_a_crash_before_each_step(step, kafka, namespace, thread_worker, finish):
     def doom(worker):
-        part, method = step.split(".")
-        survived = [getattr(getattr(worker, part), method)] * (method != "commit") * 2
+        path, _, method = step.rpartition(".")
+        part = attrgetter(path)(worker)
+        survived = [getattr(part, method)] * (method != "commit") * 2
         calls = iter([*survived, lambda *_, **__: sys.exit("crash")])
-        setattr(getattr(worker, part), method, lambda *args, **more: next(calls)(*args, **more))
+        setattr(part, method, lambda *args, **more: next(calls)(*args, **more))
 
     produce(kafka, f"{namespace}.posts", RECORDS)
     doomed = thread_worker("--batch-size", 100, prepare=doom)

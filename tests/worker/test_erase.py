@@ -1,6 +1,7 @@
 """`rumorwatch erase`, against real Kafka and Redis."""
 
 import json
+from itertools import chain
 
 import pytest
 import redis
@@ -8,7 +9,8 @@ import redis
 from rumorwatch.core.engine.erasure import erasure_of
 from rumorwatch.core.state.event_state import unpack_state
 from rumorwatch.worker.records import erasure_record
-from tests.live import consume, produce, wait_until
+from rumorwatch.worker.redis.ledger import SCOPES, StoredLedger
+from tests.live import all_of_redis, consume, empty, keys_of, produce, wait_until
 from tests.made_up import play, post
 from tests.services import redis_server
 
@@ -21,22 +23,20 @@ POSTS = [
 ]
 
 
-def all_of_redis(client, namespace):
-    found = b""
-    for key in client.scan_iter(f"{namespace}:*"):
-        read = {b"hash": client.hgetall, b"set": client.smembers, b"string": client.get}.get(client.type(key))
-        found += key + repr(read and read(key)).encode()
-    return found
-
-
 def latest_alerts(kafka, namespace):
     alerts = sorted(map(json.loads, consume(kafka, f"{namespace}.alerts")), key=lambda each: each["revision"])
     return {alert["event_id"]: alert for alert in alerts}
 
 
 def settle(store):
-    keys = [store.link.prefix + name for name in ("unsettled", "outbox")]
-    wait_until(lambda: not store.link.client.exists(*keys), "the workers have scored what is left")
+    erasures = StoredLedger(store.buckets)
+
+    def is_settled():
+        erasures.refresh()
+        is_swept = all(map(erasures.is_swept, SCOPES))
+        return is_swept and not (store.unsettled() or keys_of(store, "*outbox"))
+
+    wait_until(is_settled, "the workers have scored what is left")
 
 
 @pytest.mark.parametrize(
@@ -56,21 +56,21 @@ def test_what_is_erased_stays_gone(
     produce(kafka, f"{namespace}.posts", POSTS)
     store = finish()
     client, texts = store.link.client, [POSTS[index].text.encode() for index in gone]
-    assert all(text in all_of_redis(client, namespace) for text in texts)
+    assert all(text in all_of_redis(store) for text in texts)
     worker.stop()
 
     status, printed = command("erase", *target, *services)
     assert (status, f"Erased {said}" in printed) == (0, True)
-    assert not [text for text in texts if text in all_of_redis(client, namespace)]
-    assert (b"mallory" in all_of_redis(client, namespace)) == (target[0] != "author")
-    assert all(client.ttl(key) > 0 for key in client.keys(store.event_prefix + "*"))
+    assert not [text for text in texts if text in all_of_redis(store)]
+    assert (b"mallory" in all_of_redis(store)) == (target[0] != "author")
+    assert all(client.ttl(key) > 0 for key in keys_of(store, "*:event:*"))
 
     worker = thread_worker("--threshold", 0)
     expected = play([each for index, each in enumerate(POSTS) if index not in gone]).session.states
 
     def assert_as_if_never_posted():
         settle(store)
-        assert not [text for text in texts if text in all_of_redis(client, namespace)]
+        assert not [text for text in texts if text in all_of_redis(store)]
         for stored, state in zip(store.read(dict.fromkeys(expected, ())), expected.values(), strict=True):
             found = unpack_state(stored.state)
             assert found.posts == state.posts
@@ -86,7 +86,7 @@ def test_what_is_erased_stays_gone(
     assert worker.metric("rumorwatch_skipped_total", reason="erased") == len(gone)
     assert_as_if_never_posted()
 
-    client.delete(*client.keys(f"{namespace}:*"))
+    empty(store)
     finish()
     assert_as_if_never_posted()
 
@@ -98,32 +98,31 @@ def test_an_event_that_never_alerted_leaves_no_key(
     produce(kafka, f"{namespace}.posts", POSTS)
     store = finish()
     assert command("erase", "event", "one", *services)[0] == 0
-    assert store.link.client.keys(store.event_prefix + "*") == [f"{store.event_prefix}two:{{}}*".encode()]
+    assert list(chain(*store.pages_of_events())) == ["two:{}*"]
     assert "holds no such event" in command("erase", "event", "one", *services)[1]
 
 
 def test_a_worker_finishes_an_erasure_that_only_reached_kafka(kafka, namespace, thread_worker, finish):
     worker = thread_worker()
     produce(kafka, f"{namespace}.posts", [*POSTS, *(post("p", event=f"other{n}") for n in range(1500))])
-    client = finish().link.client
+    store = finish()
     worker.stop()
     record = erasure_record(f"{namespace}.erasures", erasure_of("author", "mallory"))
     produce(kafka, record.topic, [(record.key, record.value)])
     thread_worker()
-    wait_until(lambda: client.get(f"{namespace}:{{{namespace}}}:swept") == b"1", "it has swept")
-    assert b"secret" not in all_of_redis(client, namespace)
+    wait_until(lambda: b"secret" not in all_of_redis(store), "it has swept")
 
 
 def test_erasing_works_on_a_full_redis(kafka, namespace, services, thread_worker, finish, command):
     with redis_server() as server:
         worker = thread_worker("--redis", server.url)
         produce(kafka, f"{namespace}.posts", POSTS)
-        finish(redis_url=server.url)
+        store = finish(redis_url=server.url)
         worker.stop()
         client = redis.Redis.from_url(server.url)
         client.config_set("maxmemory", 1)
         assert command("erase", "author", "mallory", *services, "--redis", server.url)[0] == 0
-        assert b"secret" not in all_of_redis(client, namespace)
+        assert b"secret" not in all_of_redis(store)
 
 
 def test_a_wrong_namespace_is_no_silent_success(services, command):

@@ -64,7 +64,7 @@ def test_the_worker_and_the_replay_apply_edits_and_deletions_alike(
     produce(kafka, f"{namespace}.posts", [(b"%d" % n, value) for n, value in enumerate(whole_feed(name))])
     store = finish()
     assert stored_texts(store, event.id) == stored_texts(played.session.store, event.id)
-    assert [page for page in store.pages_of_keys(store.event_prefix) if page] == [[event.id]]
+    assert [page for page in store.pages_of_events() if page] == [[event.id]]
     assert {json.loads(value)["event_id"] for value in consume(kafka, f"{namespace}.alerts")} == {event.id}
     assert worker.metric("rumorwatch_dead_letters_total") == 0
     skipped = {"bluesky": "like", "mastodon": "private"}.get(name, "other")
@@ -81,7 +81,7 @@ def test_two_workers_put_unkeyed_replies_in_their_threads(kafka, namespace, thre
     wait_until(lambda: [each.partitions() for each in workers] == [3, 3], "they share")
     produce(kafka, f"{namespace}.posts", [(b"%d" % n, value) for n, value in enumerate(encoded(statuses))])
     store = finish()
-    events = sorted({event for page in store.pages_of_keys(store.event_prefix) for event in page})
+    events = sorted({event for page in store.pages_of_events() for event in page})
     assert (events, list(map(len, store.read_all_posts(events)))) == (["0", "1", "2"], [200] * 3)
 
 

@@ -1,14 +1,14 @@
-"""A batch is read as its records would be one by one."""
+"""What a worker makes of the records of a batch."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
-from rumorwatch.core.errors import BadPost
+from rumorwatch.core.engine.batch import Scored
 from rumorwatch.core.records.json_input import MAX_NESTING, MAX_RECORD_BYTES
 from rumorwatch.worker.formats import Dialect
-from rumorwatch.worker.intake import Intake, items_of
+from rumorwatch.worker.intake import Intake
+from rumorwatch.worker.kafka.client import Record
 from tests.oracle import messy_records
 
 
@@ -25,14 +25,13 @@ def sized(size):
 
 
 @pytest.mark.parametrize("dialect", [Dialect(), Dialect("rumorwatch")], ids=["auto", "rumorwatch"])
-def test_the_quick_way_keeps_the_same_limits(dialect):
+def test_the_limits_of_size_and_nesting_are_exact(dialect):
     within = [nested(MAX_NESTING), sized(MAX_RECORD_BYTES), with_extra(b'"%b"' % (b"{" * 500))]
     beyond = [nested(MAX_NESTING + 1), sized(MAX_RECORD_BYTES + 1)]
     values = [*within, *(value for _, value in messy_records(0)), *beyond]
-    intake = Intake([SimpleNamespace(topic="posts", value=value) for value in values], "verdicts", dialect)
+    records = [Record("posts", 0, offset, 0, None, value) for offset, value in enumerate(values)]
+    intake = Intake(records, "verdicts", dialect)
 
-    items = [(value, item) for value in values for item in items_of(value, dialect)]
-    refused = [(record.value, error.reason) for record, error in intake.rejections([])]
-    assert intake.entries == [item for _, item in items if not isinstance(item, BadPost)]
-    assert refused == [(value, item.reason) for value, item in items if isinstance(item, BadPost)]
-    assert [value for value, _ in refused if value in within + beyond] == beyond
+    refused = [each.record.value for each in intake.rejections(Scored())]
+    assert len(intake.arrivals) + len(refused) == len(values)
+    assert [value for value in refused if value in within + beyond] == beyond

@@ -1,27 +1,33 @@
 """One contract for every store, then what only Redis does."""
 
+from itertools import chain, count
+
 import pytest
 import redis
 
+from rumorwatch.core.engine.threads import note_key
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state.store import Change, Conflict, Life, MemoryStore, Note, Stored
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.worker.records import Output
+from rumorwatch.worker.redis.buckets import CLUSTER_BUCKETS
 from rumorwatch.worker.redis.checks import refuse_eviction
-from rumorwatch.worker.redis.store import Advance, OffsetMoved, batch_name
-from tests.live import open_store, wait_until
+from rumorwatch.worker.redis.ledger import StoredLedger
+from rumorwatch.worker.redis.offsets import Advance, OffsetMoved
+from rumorwatch.worker.redis.outbox import acknowledge
+from tests.live import keys_of, open_store, wait_until
 from tests.services import redis_server
 
 
 @pytest.fixture
-def redis_store(redis_url, namespace):
-    return open_store(redis_url, namespace)
+def redis_store(any_redis_url, namespace):
+    return open_store(any_redis_url, namespace)
 
 
-@pytest.fixture(params=["memory", "disk", "redis"])
-def store(request):
-    if request.param == "redis":
-        return request.getfixturevalue("redis_store")
+@pytest.fixture(params=["memory", "disk", "redis_url", "cluster_url"])
+def store(request, namespace):
+    if request.param.endswith("_url"):
+        return open_store(request.getfixturevalue(request.param), namespace)
     return MemoryStore() if request.param == "memory" else DiskStore()
 
 
@@ -40,11 +46,20 @@ def test_writes_add_up(store):
     assert store.read_all_posts(["e", "f"]) == [{"a": b"\0\xff", "b": b"new", "c": b"C"}, {}]
 
 
-def test_one_stale_change_stops_the_whole_write(store):
+def beside(event_id):
+    """The id of another event in the same bucket of a cluster."""
+
+    def bucket(id_):
+        return int(note_key(id_)[-4:], 16) % CLUSTER_BUCKETS
+
+    return next(other for other in map(str, count()) if bucket(other) == bucket(event_id))
+
+
+def test_one_stale_change_stops_the_write_of_its_bucket(store):
     store.write([Change("e", 0, b"one", {})])
     with pytest.raises(Conflict):
-        store.write([Change("f", 0, b"new", {"a": b"A"}), Change("e", 0, b"stale", {})])
-    assert store.read({"e": [], "f": ["a"]}) == [Stored(1, b"one", {}), None]
+        store.write([Change(beside("e"), 0, b"new", {"a": b"A"}), Change("e", 0, b"stale", {})])
+    assert store.read({"e": [], beside("e"): ["a"]}) == [Stored(1, b"one", {}), None]
 
 
 def test_an_event_can_be_dropped(store):
@@ -54,13 +69,14 @@ def test_an_event_can_be_dropped(store):
     assert (store.read({"e": ["a"]}), store.read_all_posts(["e", "f"])) == ([None], [{}, {}])
 
 
-def test_notes_are_written_with_the_events_or_not_at_all(store):
-    many = [Note(f"n{n}", b"", b"%d" % n, Life(n % 3)) for n in range(9000)]
+def test_a_posts_note_is_written_with_the_event_of_that_id_or_not_at_all(store):
+    many = [Note(note_key(str(n)), b"", b"%d" % n, Life.EVENT) for n in range(11_000)]
     store.write([], notes=many)
-    assert store.read_notes(["x", *(note.key for note in many)]) == [b"", *(note.value for note in many)]
+    keys = [note_key("x"), *(note.key for note in many)]
+    assert store.read_notes(keys) == [b"", *(note.value for note in many)]
     with pytest.raises(Conflict):
-        store.write([Change("e", 0, b"s", {})], notes=[Note("x", b"", b"1", Life.CASE), many[0]])
-    assert (store.read({"e": []}), store.read_notes(["x"])) == ([None], [b""])
+        store.write([Change("7", 0, b"s", {})], notes=[many[7]])
+    assert store.read({"7": []}) == [None]
 
 
 def test_ids_are_only_text(store):
@@ -84,12 +100,32 @@ def test_an_event_may_be_larger_than_a_script_can_unpack(store, size):
 
 
 def test_a_write_may_be_larger_than_redis_takes_in_one_argument(monkeypatch):
-    monkeypatch.setattr("rumorwatch.worker.redis.store._ARGUMENT_BYTES", 2**19)
+    monkeypatch.setattr("rumorwatch.worker.redis.link._ARGUMENT_BYTES", 2**19)
     posts = {f"p{n}": bytes([n]) * 10_000 for n in range(250)}
     with redis_server({"proto-max-bulk-len": "1mb"}) as server:
         store = open_store(server.url, "n")
         store.write([Change("e", 0, b"s", posts)])
         assert store.read_all_posts(["e"]) == [posts]
+
+
+def test_a_huge_event_is_rewritten_in_pages_and_all_at_once(redis_store):
+    old, new = ({f"p{n}": version for n in range(25_000)} for version in (b"old", b"new"))
+    redis_store.write([Change("e", 0, b"one", old | {"kept": b"marker"})])
+    seen = []
+
+    def look():
+        seen.append(redis_store.read({"e": ["p0", "p24999"]})[0])
+
+    redis_store.write([Change("e", 1, b"two", new)], on_progress=look)
+    assert len(seen) > 5
+    assert all(each == Stored(1, b"one", {"p0": b"old", "p24999": b"old"}) for each in seen)
+    assert redis_store.read({"e": []}) == [Stored(2, b"two", {})]
+    assert redis_store.read_all_posts(["e"]) == [new | {"kept": b"marker"}]
+
+    with pytest.raises(Conflict):
+        redis_store.write([Change("e", 1, b"stale", old)])
+    assert redis_store.read({"e": ["p0"]}) == [Stored(2, b"two", {"p0": b"new"})]
+    assert keys_of(redis_store) == [redis_store.buckets.key_of_event("e").encode()]
 
 
 def test_a_stale_worker_writes_nothing(redis_store):
@@ -98,31 +134,44 @@ def test_a_stale_worker_writes_nothing(redis_store):
         redis_store.write(
             [Change("f", 0, b"stale", {})],
             [Advance("t:1", None, 3), Advance("t:0", None, 7)],
-            [Output("a", None, b"v")],
+            [("f", Output("a", None, b"v"))],
         )
     assert redis_store.offsets(["t:0", "t:1"]) == {"t:0": 10, "t:1": None}
     assert redis_store.read({"f": []}) == [None]
-    assert redis_store.unpublished(["t:0", "t:1"]) == {}
+    assert redis_store.unpublished(["t:0", "t:1"]) == []
 
 
-def test_a_batch_that_missed_an_erasure_writes_nothing(redis_store):
-    redis_store.link.client.sadd(redis_store.link.prefix + "erasures", "author:0")
+def test_a_batch_that_missed_a_swept_erasure_writes_nothing(redis_store):
+    ledger = StoredLedger(redis_store.buckets)
+    ledger.add(["author:0", "author:1", "author:0"])
+    assert (ledger.refresh(), ledger.begin_sweep()) == (True, 2)
     with pytest.raises(Conflict, match="ledger"):
-        redis_store.write([Change("e", 0, b"s", {})], erasures=0)
-    redis_store.write([Change("e", 0, b"s", {})], erasures=1)
+        redis_store.write([Change("e", 0, b"s", {})], erasures=1)
+    redis_store.write([Change("e", 0, b"s", {})], erasures=2)
+
+    redis_store.link.client.delete(redis_store.link.prefix + "ledger")
+    assert (ledger.refresh(), ledger.size) == (False, 0)
+    ledger.forget_lost_sweeps()
+    redis_store.write([Change("e", 1, b"s", {})], erasures=0)
 
 
 def test_output_waits_for_any_owner_of_its_partitions_until_acknowledged(redis_store):
-    advances, outputs = (
-        [Advance("t:1", None, 2**60 + 1), Advance("t:2", None, 5)],
-        [Output("a", b"k", b"\xff")],
-    )
-    redis_store.write([], advances, outputs)
+    advances, output = [Advance("t:1", None, 2**60 + 1), Advance("t:2", None, 5)], Output("a", b"k", b"\xff")
+    parcels = redis_store.write([], advances, [("", output)])
+    assert [parcel.outputs for parcel in parcels] == [[output]]
     assert redis_store.offsets(["t:1"]) == {"t:1": 2**60 + 1}
-    assert redis_store.unpublished(["t:2"]) == {batch_name(advances): outputs}
-    assert redis_store.unpublished(["t:0", "t:11"]) == {}
-    redis_store.acknowledge(batch_name(advances))
-    assert redis_store.unpublished(["t:2"]) == {}
+    assert redis_store.unpublished(["t:2"]) == parcels
+    assert redis_store.unpublished(["t:0", "t:11"]) == []
+    acknowledge(redis_store.link, parcels)
+    assert redis_store.unpublished(["t:2"]) == []
+
+
+def test_each_shard_of_a_cluster_gets_a_fair_share_and_a_search_finds_them_all(cluster_url, namespace):
+    store, ids = open_store(cluster_url, namespace), [f"event {n}" for n in range(3000)]
+    store.write([Change(id_, 0, b"s", {}) for id_ in ids])
+    shares = store.link.by_node(list(map(store.buckets.key_of_event, ids))).values()
+    assert [900 < len(share) < 1100 for share in shares] == [True] * 3
+    assert set(chain(*store.pages_of_events())) == set(ids)
 
 
 def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
@@ -133,8 +182,8 @@ def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
 
 
 def test_state_of_a_later_format_is_refused(redis_url, namespace):
-    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 4)
-    with pytest.raises(UserError, match="format 4; upgrade"):
+    redis.Redis.from_url(redis_url).set(f"{namespace}:{{{namespace}}}:format", 5)
+    with pytest.raises(UserError, match="format 5; upgrade"):
         open_store(redis_url, namespace)
 
 

@@ -30,13 +30,21 @@ class Quote(msgspec.Struct, array_like=True, frozen=True, gc=False):
     post_id: str
     text: int  # a checksum
     author: str | None  # the erasure that would name them
+    created_at: float = 0.0  # a deleted account loses only its earlier posts
 
     @classmethod
     def of(cls, post: Post) -> "Quote":
-        return cls(post.id, checksum(post.text), post.author_id and erasure_of("author", post.author_id))
+        return cls(
+            post.id,
+            checksum(post.text),
+            post.author_id and erasure_of("author", post.author_id),
+            post.created_at,
+        )
 
     def is_erased(self, event_id: str, erased: Ledger) -> bool:
-        return erased.covers(Post(self.post_id, event_id, 0.0, "")) or erased.holds(self.author or "")
+        return erased.covers(Post(self.post_id, event_id, 0.0, "")) or erased.holds(
+            self.author or "", self.created_at
+        )
 
 
 class Grounds(msgspec.Struct, array_like=True, frozen=True, gc=False):

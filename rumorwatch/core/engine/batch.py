@@ -1,24 +1,24 @@
 """The score stage: from a batch of entries and the stored events to new states, stance labels and leads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
 from rumorwatch.core.engine.edits import catch_up
 from rumorwatch.core.engine.erasure import Ledger
-from rumorwatch.core.engine.leads import Lead, Scoring
+from rumorwatch.core.engine.leads import Lead, Scoring, Standing
 from rumorwatch.core.engine.open_event import Context, OpenEvent
 from rumorwatch.core.engine.outcomes import Outcomes
 from rumorwatch.core.engine.scheduling import score_events
-from rumorwatch.core.engine.threads import ThreadFinder
+from rumorwatch.core.engine.threads import RECEIVING_STEP, ThreadFinder
 from rumorwatch.core.records.labels import Labels
-from rumorwatch.core.records.posts import Entry, Loose, Post
+from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.event_state import EventState, pack_state, unpack_state
-from rumorwatch.core.state.notes import Notes
 from rumorwatch.core.state.store import Change, EventReader, Note
+from rumorwatch.core.state.stored_posts import REMOVED
 from rumorwatch.core.text.language import languages_of
 
 
@@ -56,29 +56,41 @@ def score_batch(
     It never writes the store: the caller writes `changes` and `notes`. Raises `Conflict` if an event changes
     between two reads.
     """
-    scored = _find_threads(arrivals, store)
+    finder = ThreadFinder(store)
+    scored = _find_threads(arrivals, finder)
     entries = _without_erased(scored.entries, erased, scored.outcomes) if erased else scored.entries
     events = _open_events(entries, unsettled, store, Context(catalogue, scored.outcomes))
     scored.labels, scored.scorings = score_events(events, store, on_progress)
 
     changed = [each for each in events if each.written or (each.revision and each.steps)]
+    steps = dict.fromkeys(finder.receivers, RECEIVING_STEP)
     scored.changes += [
-        Change(each.id, each.revision, pack_state(each.state), each.written) for each in changed
+        Change(each.id, each.revision, pack_state(each.state), each.written, steps.get(each.id, 0))
+        for each in changed
     ]
     scored.states = {each.id: each.state for each in changed}
     scored.leads = [
         Lead(each.id, each.revision, each.steps, each.known, each.versions) for each in events if each.steps
     ]
+    scored.leads += _leads_of_strays(finder.strays, events)
     return scored
 
 
-def _find_threads(arrivals: Sequence[Entry | Loose], store: EventReader) -> Scored:
+def _leads_of_strays(strays: Mapping[str, Deletion], events: Sequence[OpenEvent]) -> list[Lead]:
+    """An unknown post may be the root of an event that has expired, and whose alert still stands."""
+    opened = {each.id for each in events} if strays else ()
+    return [
+        Lead(id_, 0, [Standing(None, None, 0, each.deleted_at or 0.0, cause=each)], {id_: REMOVED})
+        for id_, each in strays.items()
+        if id_ not in opened
+    ]
+
+
+def _find_threads(arrivals: Sequence[Entry | Loose], finder: ThreadFinder) -> Scored:
     if Loose not in map(type, arrivals):
         return Scored(entries=cast(Sequence[Entry], arrivals), origins=range(len(arrivals)))
-    notes = Notes(store)
-    finder = ThreadFinder(store, notes)
     entries = finder.place(arrivals)
-    scored = Scored(finder.emptied, notes.changes(), entries=entries, origins=finder.origins)
+    scored = Scored(finder.emptied, finder.notes(), entries=entries, origins=finder.origins)
     scored.outcomes.counts, scored.outcomes.derived = finder.counts, finder.derived
     return scored
 

@@ -20,6 +20,7 @@ class Change(msgspec.Struct, gc=False):
     revision: int  # 0 for an event that the store does not hold
     state: bytes  # empty: drop the event
     posts: dict[str, bytes]
+    step: int = 0  # a store that cannot write a batch at once writes higher steps first
 
 
 class Life(IntEnum):
@@ -38,6 +39,7 @@ class Note(msgspec.Struct, gc=False):
     value: bytes
     life: Life
     indexed: bool = False  # every worker keeps it in memory, and so must hear when it changes
+    step: int = 0  # as of a `Change`
 
 
 class Conflict(Exception):

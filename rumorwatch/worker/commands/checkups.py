@@ -11,13 +11,13 @@ from rumorwatch.settings.operating import DoctorSettings
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.commands.display import counted
 from rumorwatch.worker.formats import Dialect, dialect_of
-from rumorwatch.worker.guard import pause_notice
-from rumorwatch.worker.intake import items_of
+from rumorwatch.worker.items import items_of
 from rumorwatch.worker.kafka.admin import TopicFacts, describe
 from rumorwatch.worker.kafka.broker import TopicReader
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.recovery import Extent, resumption
 from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
+from rumorwatch.worker.redis.notices import Notices
 from rumorwatch.worker.redis.store import RedisStore
 
 _NEARLY_FULL = 0.85
@@ -35,20 +35,20 @@ def redis_findings(store: RedisStore) -> Iterator[Finding]:
     link = store.link
     refuse_missing_rights(link)
     yield Finding("ok", "redis", f"{link.where} answers, and allows every command that workers use")
-    if notice := pause_notice(link):
+    if notice := Notices(link).pause_notice():
         yield Finding("failed", "workers", f"a worker is {notice.partition(';')[0]}; see `rumorwatch resume`")
     policy = refuse_eviction(link)
     if policy is None:
         yield Finding("warning", "redis", "it hides its settings; make sure that its policy is noeviction")
     elif policy != "noeviction":
         yield Finding("warning", "redis", f"with a memory limit, {policy} would drop state; set noeviction")
-    memory = link.info("memory") or {}
+    memory = link.memory()
     if limit := memory.get("maxmemory"):
         share = memory["used_memory"] / limit
         level: Any = "failed" if share >= 1 else "warning" if share > _NEARLY_FULL else "ok"
         remedy = "" if level == "ok" else "; raise maxmemory or shorten --state-ttl"
         yield Finding(level, "redis", f"its memory is {share:.0%} full{remedy}")
-    if (link.info("persistence") or {}).get("aof_enabled") == 0:
+    if any(info.get("aof_enabled") == 0 for info in link.infos("persistence")):
         yield Finding("warning", "redis", "a restart would force a rebuild from Kafka; set appendonly yes")
 
 

@@ -16,13 +16,13 @@ from rumorwatch.settings.operating import RedriveSettings, ResumeSettings
 from rumorwatch.settings.topics import Topics, topics_of
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.formats import Dialect, dialect_of
-from rumorwatch.worker.guard import excuse, pause_notice
-from rumorwatch.worker.intake import items_of, key_of
+from rumorwatch.worker.items import items_of, key_of
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.records import DeadLetter, Output
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis.notices import Notices
 
 _SENT_AT_ONCE = 500
 _SHOWN_CAUSES = 10
@@ -110,9 +110,9 @@ def resume(args: ResumeSettings) -> None:
         closing(TopicReader(kafka, topics.posts)) as posts,
         closing(TopicReader(kafka, topics.verdicts)) as verdicts,
     ):
-        if not pause_notice(link):
+        if not (notices := Notices(link)).pause_notice():
             raise UserError("no running worker is paused; check --namespace, or see `rumorwatch doctor`")
-        excuse(link, posts.ends() | verdicts.ends(), time.time())
+        notices.excuse(posts.ends() | verdicts.ends(), time.time())
     make_console().print(
         f"Workers resume within seconds. Bad records now in {topics.posts} go to {topics.dead_letters} "
         "without a pause; later ones count again."

@@ -1,5 +1,6 @@
 """`rumorwatch erase`."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import accumulate
 
@@ -12,7 +13,11 @@ from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.records import erasure_record
-from rumorwatch.worker.redis.erasing import Erasures
+from rumorwatch.worker.redis.cases import RedisCases
+from rumorwatch.worker.redis.erasing import Sweeper
+from rumorwatch.worker.redis.format import mark_format
+from rumorwatch.worker.redis.leases import Lease
+from rumorwatch.worker.redis.ledger import SCOPES, StoredLedger
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
@@ -37,29 +42,39 @@ def erase(args: EraseSettings) -> None:
         closing(TopicReader(kafka, topics.erasures)) as reader,
         closing(Publisher(kafka)) as publisher,
     ):
+        mark_format(link)
         store = RedisStore(link)
-        store.mark_format()
-        erasures = Erasures(store, kafka, topics.erasures)
-        erasures.take_lease()
-        erasures.copy_from_topic(reader.ends())
+        erasures = StoredLedger(store.buckets)
+        sweeper = Sweeper(store, RedisCases(link), erasures)
+        erasures.copy_from_topic(reader)
         size_with_ours = erasures.size + len(erasures.ledger.lacking(asked))
-        was_swept = erasures.is_swept()
+        was_swept = all(map(erasures.is_swept, SCOPES))
         publisher.publish(erasure_record(topics.erasures, each) for each in sorted(asked))
-        erasures.copy_from_topic(reader.ends())
+        erasures.copy_from_topic(reader)
 
         # Looking at only the named events is enough unless another erasure is unfinished.
         if targets and was_swept and erasures.size == size_with_ours:
-            erasures.sweep_only(targets)
+            sweeper.sweep_only(targets)
         else:
             with make_console(stderr=True).status("Erasing") as status:
-                for seen in accumulate(erasures.sweep()):
+                for seen in accumulate(_sweep_all(sweeper, link)):
                     status.update(f"Erasing: {counted(seen, 'event')} searched")
 
-    if posts := erasures.removed["posts"]:
-        console.print(f"Erased {counted(posts, 'post')} from {counted(erasures.removed['events'], 'event')}.")
+    if posts := sweeper.removed["posts"]:
+        console.print(f"Erased {counted(posts, 'post')} from {counted(sweeper.removed['events'], 'event')}.")
+    elif cases := sweeper.removed["cases"]:
+        console.print(f"Its posts have expired, but {counted(cases, 'case')} will be corrected.")
     else:
         console.print(f"Redis holds no such {args.kind}; if you expected one, check the id and --namespace.")
     console.print(
         "Workers will skip it from now on, and correct any alert that quoted it. Until Kafka's retention "
         f"passes, copies stay in {topics.posts}, {topics.alerts} and {topics.dead_letters}."
     )
+
+
+def _sweep_all(sweeper: Sweeper, link: RedisLink) -> Iterator[int]:
+    """It holds the workers' leases, to spare them the same search."""
+    for scope in SCOPES:
+        (lease := Lease(link, f"sweep-{scope}")).hold()
+        yield from lease.holding(sweeper.sweep(scope))
+        lease.release()

@@ -26,6 +26,7 @@ from rumorwatch.worker.commands.display import (
     make_console,
     percent,
 )
+from rumorwatch.worker.redis.cases import RedisCases
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
@@ -63,7 +64,7 @@ class EventReport(msgspec.Struct):
 
 def print_event(args: EventSettings) -> None:
     with explaining_redis_errors(args.redis), closing(RedisLink(args.redis, args.namespace)) as link:
-        report = look_up(RedisStore(link), RedisStore(link), open_catalogue(args.model), args.event_id)
+        report = look_up(RedisStore(link), RedisCases(link), open_catalogue(args.model), args.event_id)
     if args.json:
         print(msgspec.json.encode(report).decode())
     else:

@@ -17,7 +17,7 @@ from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.settings.operating import IngestSettings
 from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, bluesky
-from rumorwatch.worker.intake import key_of
+from rumorwatch.worker.items import key_of
 from rumorwatch.worker.kafka.broker import GaveUp, Publisher, create_missing_topics
 from rumorwatch.worker.kafka.client import KafkaFailure
 from rumorwatch.worker.kafka.connection import kafka_of
@@ -25,10 +25,11 @@ from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.monitoring.logs import start_logging
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.link import REDIS_ERRORS, RedisLink, explaining_redis_errors
+from rumorwatch.worker.redis.notices import Notices
 
 log = logging.getLogger(__name__)
 
-CURSOR_KEY = "cursor:bluesky"
+FEED = "bluesky"
 REWIND_US = 5_000_000  # Jetstream's instances stamp one event a little differently; workers drop duplicates
 _GAP_US = 600_000_000
 _BATCH_S, _BATCH_EVENTS = 0.1, 2000
@@ -48,11 +49,11 @@ def ingest(args: IngestSettings) -> None:
         closing(RedisLink(args.redis, args.namespace)) as link,
     ):
         create_missing_topics(kafka, [topic])
-        stored = link.client.get(link.prefix + CURSOR_KEY)
+        stored = (notices := Notices(link)).cursor(FEED)
         now_us = time.time_ns() // 1000
-        cursor_us = int(stored) if stored and args.since is None else now_us - round((args.since or 0) * 1e6)
+        cursor_us = stored if stored and args.since is None else now_us - round((args.since or 0) * 1e6)
         with closing(Publisher(kafka)) as publisher:
-            bridge = Bridge(args.jetstream, publisher, topic, link, cursor_us)
+            bridge = Bridge(args.jetstream, publisher, topic, notices, cursor_us)
             signal.signal(signal.SIGTERM, bridge.stop)
             signal.signal(signal.SIGINT, bridge.stop)
             start_logging("info")
@@ -65,7 +66,7 @@ class Bridge:
     url: str
     publisher: Publisher
     topic: str
-    link: RedisLink
+    notices: Notices
     cursor_us: int  # of the last event that Kafka has acknowledged
     events: int = 0
     stopping: bool = False
@@ -134,6 +135,6 @@ class Bridge:
         if times_us:
             self.cursor_us = max(self.cursor_us, times_us[-1])
             try:
-                self.link.even_if_full("SET", CURSOR_KEY, self.cursor_us)
+                self.notices.save_cursor(FEED, self.cursor_us)
             except REDIS_ERRORS as error:  # the stream must not wait for Redis; a restart only repeats more
                 log.warning("cannot store the cursor", extra={"error": str(error)})

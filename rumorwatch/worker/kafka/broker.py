@@ -27,7 +27,9 @@ _READ_AT_ONCE = 2000
 _PATIENCE_S = 20
 
 
-def create_missing_topics(kafka: Kafka, names: Iterable[str], partitions: int = DEFAULT_PARTITIONS) -> None:
+def create_missing_topics(
+    kafka: Kafka, names: Iterable[str], partitions: int = DEFAULT_PARTITIONS, only: str | None = None
+) -> None:
     layouts = dict.fromkeys(names, Layout(partitions))
     if isinstance(names, Topics):  # these must last, since Redis is rebuilt from them
         lasting = {
@@ -37,7 +39,7 @@ def create_missing_topics(kafka: Kafka, names: Iterable[str], partitions: int = 
             "verdicts": Layout(partitions, {"retention.ms": "-1"}),
         }
         layouts |= {name: lasting[role] for role, name in names._asdict().items() if role in lasting}
-    create_topics(kafka, layouts)
+    create_topics(kafka, {only: layouts[only]} if only else layouts)
 
 
 def partition_name(record: Record) -> str:

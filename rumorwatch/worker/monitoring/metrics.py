@@ -1,23 +1,23 @@
 """The one catalogue of metrics. Run as a module, it prints docs/metrics.md."""
 
-import collections
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
-from prometheus_client.core import HistogramMetricFamily
+from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
 from rumorwatch.core.cases.policy import AlertType, to_confidence
-from rumorwatch.core.engine.batch import Outcome
-from rumorwatch.core.errors import BadPost, BadPostReason
+from rumorwatch.core.engine.batch import Scored
+from rumorwatch.core.errors import BadPostReason
+from rumorwatch.core.records.labels import count_reply_stances
 from rumorwatch.core.records.posts import STANCES
-from rumorwatch.core.records.verdicts import Decision
+from rumorwatch.core.records.verdicts import Decision, Verdict
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.score_state import log_odds_of, sums_of
 from rumorwatch.worker.formats.fields import Skip
-from rumorwatch.worker.intake import Intake
+from rumorwatch.worker.intake import Intake, Rejection
 
 _CONFIDENCE_BOUNDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 _BOUNDS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 60, 300, 1800)
@@ -31,8 +31,12 @@ class Spec(NamedTuple):
 
 
 METRICS = {
-    "posts_total": Spec("counter", "Posts, edits and deletions applied, those waiting for a root included"),
-    "duplicates_total": Spec("counter", "Posts, edits and deletions that their event already had"),
+    "posts_total": Spec(
+        "counter", "Posts, edits, deletions and deleted accounts applied, with or without a root"
+    ),
+    "duplicates_total": Spec(
+        "counter", "Posts, edits and deletions that their event already had, or that were read again"
+    ),
     "skipped_total": Spec(
         "counter",
         "Records left unscored. With `language` the post is stored, but no model covers its event. "
@@ -41,18 +45,20 @@ METRICS = {
         ["language", "deleted", "erased", "unknown_post", *get_args(Skip)],
     ),
     "dead_letters_total": Spec("counter", "Records dead-lettered", "reason", get_args(BadPostReason)),
-    "verdicts_total": Spec("counter", "Verdicts taken", "verdict", get_args(Decision)),
+    "verdicts_total": Spec(
+        "counter", "Verdicts taken, and splits and merges", "verdict", [*get_args(Decision), "regrouped"]
+    ),
     "alerts_total": Spec("counter", "Alert records", "type", get_args(AlertType)),
     "stances_total": Spec("counter", "Replies labelled", "stance", STANCES),
     "confidence": Spec("histogram", "Confidence of each event, once for every batch that touches it"),
     "model_threshold": Spec("gauge", "The threshold of each model in use, by version", "model"),
-    "lag_posts": Spec("gauge", "Records of the posts topic not yet read, as of the last fetch", "partition"),
+    "lag_posts": Spec("gauge", "Records of the posts topic that are not yet stored", "partition"),
     "latency_seconds": Spec("histogram", "From producing a batch's oldest record to publishing its output"),
     "stage_seconds": Spec(
         "histogram",
-        "A batch's time in each stage. `poll` includes waiting, and `score` the reads from Redis",
+        "A batch's time in each stage. `poll` includes waiting, and `score` and `cases` their reads from Redis",
         "stage",
-        ["poll", "decode", "score", "store", "publish"],
+        ["poll", "decode", "score", "cases", "store", "publish"],
     ),
     "retries_total": Spec(
         "counter",
@@ -63,7 +69,11 @@ METRICS = {
     ),
     "rebuilds_total": Spec("counter", "Times that Redis was found to have lost data"),
     "lost_records_total": Spec("counter", "Records that were needed, and that Kafka no longer held"),
-    "redis_memory_bytes": Spec("gauge", "Of the Redis server, if it tells: `used`, and any `limit`", "kind"),
+    "redis_memory_bytes": Spec(
+        "gauge",
+        "Of the Redis server, or of a cluster's fullest shard, if it tells: `used`, and any `limit`",
+        "kind",
+    ),
     "paused": Spec("gauge", "1 while too many dead letters keep the worker from reading"),
     "ready": Spec("gauge", "1 while `/readyz` answers 200"),
 }
@@ -89,32 +99,53 @@ class _ConfidenceHistogram(Collector):
         )
 
 
+class _Lag(Collector):
+    def __init__(self, lag: Callable[[], Mapping[int, int]]) -> None:
+        self._lag = lag
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        family = GaugeMetricFamily("rumorwatch_lag_posts", METRICS["lag_posts"].meaning, labels=["partition"])
+        for partition, records in self._lag().items():
+            family.add_metric([str(partition)], records)
+        yield family
+
+
 class Metrics:
     def __init__(self, catalogue: Catalogue) -> None:
         self.registry = CollectorRegistry()
-        self._by_name = {name: self._register(name, spec) for name, spec in METRICS.items()}
-        for model, policy in catalogue.detectors:
-            self["model_threshold"].labels(model.version).set(policy.threshold)
+        self._by_name = {
+            name: self._register(name, spec) for name, spec in METRICS.items() if name != "lag_posts"
+        }
+        for model, threshold in catalogue.detectors:
+            self["model_threshold"].labels(model.version).set(threshold)
         ProcessCollector(registry=self.registry)
 
     def __getitem__(self, name: str) -> Any:
         return self._by_name[name]
 
-    def count_batch(self, outcome: Outcome, intake: Intake, bad_posts: Sequence[BadPost]) -> None:
-        self["posts_total"].inc(outcome.applied)
-        self["duplicates_total"].inc(outcome.duplicates)
-        for reason, posts in (outcome.skipped + intake.skipped).items():
+    def count_batch(
+        self, intake: Intake, redone: int, scored: Scored, rejections: Sequence[Rejection]
+    ) -> None:
+        """`redone` is how many arrivals were left out because their events had taken them."""
+        outcomes = scored.outcomes
+        self["posts_total"].inc(outcomes.applied + len(intake.deleted_accounts))
+        self["duplicates_total"].inc(outcomes.duplicates + redone)
+        for reason, posts in (outcomes.skipped + intake.skipped).items():
             self["skipped_total"].labels(reason).inc(posts)
-        for error in bad_posts:
-            self["dead_letters_total"].labels(error.reason).inc()
-        for verdict in intake.verdicts:
-            self["verdicts_total"].labels(verdict.verdict).inc()
-        for stance, replies in outcome.reply_stances.items():
+        for rejection in rejections:
+            self["dead_letters_total"].labels(rejection.error.reason).inc()
+        for review in intake.reviews:
+            self["verdicts_total"].labels(
+                review.verdict if isinstance(review, Verdict) else "regrouped"
+            ).inc()
+        for stance, replies in count_reply_stances(scored.labels).items():
             self["stances_total"].labels(stance).inc(replies)
-        for kind, alerts in collections.Counter([alert.type for alert in outcome.alerts]).items():
-            self["alerts_total"].labels(kind).inc(alerts)
-        sums = sums_of([state.score for state in outcome.states.values() if state.score])
+        sums = sums_of([state.score for state in scored.states.values() if state.score])
         self["confidence"].observe(list(map(to_confidence, log_odds_of(sums.view(np.recarray)).tolist())))
+
+    def follow_lag(self, lag: Callable[[], Mapping[int, int]]) -> None:
+        """It is asked at each scrape, so it is right even while the loop is stuck."""
+        self.registry.register(_Lag(lag))
 
     def set_all(self, name: str, values: Mapping[Any, float]) -> None:
         """Of a gauge with a label, whose other series go."""

@@ -5,16 +5,21 @@ from rumorwatch.worker.redis.link import RedisLink
 
 
 def refuse_eviction(link: RedisLink) -> str | None:
-    """Returns the eviction policy, or None if Redis hides it."""
-    memory = link.info("memory") or {}
-    policy: str | None = memory.get("maxmemory_policy")
-    if policy not in (None, "noeviction") and memory.get("maxmemory") != 0:
-        raise UserError(f"Redis would drop event state when full ({policy}); set maxmemory-policy noeviction")
-    return policy
+    """Returns the eviction policy, or None if Redis hides it. Of a cluster, a shard's that would evict."""
+    found = None
+    for memory in link.infos("memory"):
+        policy = memory.get("maxmemory_policy")
+        if policy not in (None, "noeviction") and memory.get("maxmemory") != 0:
+            raise UserError(
+                f"Redis would drop event state when full ({policy}); set maxmemory-policy noeviction"
+            )
+        if found in (None, "noeviction"):
+            found = policy
+    return found
 
 
 def refuse_missing_rights(link: RedisLink) -> None:
     """A command denied in the middle of a script would leave half a batch written."""
-    if failure := link.run("rehearse", [link.prefix + "rehearsal"]):
+    if failure := link.run("home/rehearse", [link.prefix + "rehearsal"]):
         command, error = (part.decode() for part in failure)
         raise UserError(f"{link.where} denied {command} ({error}); grant what docs/security.md lists")

@@ -1,72 +1,162 @@
-"""One namespace's keys and scripts on a Redis, which may be a single server, a Sentinel set or a Cluster."""
+"""One namespace's connection to Redis, and the running of its scripts."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import sha1
 from importlib.resources import files
 from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
-import hiredis
+import msgpack
 import redis
-from redis.backoff import NoBackoff
-from redis.cluster import ClusterNode, RedisCluster
-from redis.connection import parse_url
-from redis.exceptions import MovedError, NoPermissionError, RedisClusterException
-from redis.retry import Retry
-from redis.sentinel import Sentinel
+from redis.cluster import RedisCluster
+from redis.exceptions import AskError, MovedError, NoPermissionError, NoScriptError, RedisClusterException
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.worker.redis.clients import Argument, make_client
 
 REDIS_ERRORS = (redis.RedisError, RedisClusterException)
+RedisFull = redis.OutOfMemoryError
 
-# 0xFF never occurs in UTF-8, so no post id can name these fields.
-REVISION, STATE = b"\xffrevision", b"\xffstate"
-# `unpack` fails near 8,000 items. CHUNK is even, to keep each field with its value.
-_LUA_CONSTANTS = r"local REVISION, STATE, CHUNK = '\255revision', '\255state', 4000" + "\n"
-_LARGE_BYTES = 100_000
-_DEFAULT_PORTS = {"sentinel": 26379, "cluster": 6379}
 _LOGIN_WORDS = ("invalid username-password", "WRONGPASS", "NOAUTH", "authenticat")
+_REPLICA_WAIT_MS = 500
+_ARGUMENT_BYTES = 2**28  # Redis takes 512 MB at most
 
-Argument = str | bytes | int
+Call = tuple[Sequence[str], Sequence[Argument]]  # a script's keys, which share a slot, and its arguments
 
 
 class RedisLink:
     """Connects at once. It and its users let `REDIS_ERRORS` through; see `explaining_redis_errors`."""
 
     def __init__(self, url: str, namespace: str) -> None:
-        self.where = _where(url)
-        # The first braces put all keys in one cluster slot, whatever an event's id holds.
+        self.where, self.namespace = _where(url), namespace
+        # Of the home slot. The first braces choose a key's slot, whatever an id holds.
         self.prefix = f"{namespace}:{{{namespace}}}:"
-        self._scripts: dict[str, Any] = {}
+        self.connections = 0  # made so far; a new one may have reached a server that has lost data
         try:
-            self.client: Any = _make_client(url)
+            self.client: Any = make_client(url, self._count_connection)
             self.client.exists(self.prefix + "format")
         except (ValueError, TypeError) as error:
             raise UserError(f"--redis has a part that redis-py does not take ({error}); correct it") from None
+        self.is_cluster = isinstance(self.client, RedisCluster)
+
+    def _count_connection(self) -> None:
+        self.connections += 1
 
     def run(self, script: str, keys: Sequence[str], args: Sequence[Argument] = ()) -> Any:
-        if script not in self._scripts:
-            source = (files("rumorwatch.worker.redis") / "lua" / f"{script}.lua").read_text()
-            self._scripts[script] = self.client.register_script(_LUA_CONSTANTS + source)
-        return self._scripts[script](keys, args)
+        """`script` names a file under lua/, such as "events/read"."""
+        source, digest = _script(script)
+        try:
+            try:
+                return self.client.evalsha(digest, len(keys), *keys, *args)
+            except NoScriptError:
+                return self.client.eval(source, len(keys), *keys, *args)
+        except redis.ResponseError as error:
+            if isinstance(error, redis.ReadOnlyError) or "READONLY" in str(error):
+                self.reconnect()
+            raise
+
+    def run_each(self, script: str, calls: Sequence[Call], replicated: bool = False) -> list[Any]:
+        """In one round trip for each node. With `replicated` it waits a moment for each node's replica."""
+        if not self.is_cluster:
+            return [self.run(script, *call) for call in calls]
+        digest = _script(script)[1]
+        commands = [("EVALSHA", digest, len(keys), *keys, *args) for keys, args in calls]
+        replies = self._pipeline(commands, [keys[0] for keys, _ in calls], replicated)
+        return [
+            self.run(script, *call) if _was_not_run(reply) else reply
+            for call, reply in zip(calls, replies, strict=True)
+        ]
+
+    def ask_each(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        """Plain commands, each with a key as its first argument, in one round trip for each node."""
+        replies = self._pipeline(commands, [command[1] for command in commands])
+        return [
+            self.client.execute_command(*command) if _was_not_run(reply) else reply
+            for command, reply in zip(commands, replies, strict=True)
+        ]
+
+    def _pipeline(self, commands: Sequence[Any], keys: Sequence[str], replicated: bool = False) -> list[Any]:
+        replies: list[Any] = [None] * len(commands)
+        for rows in self.by_node(keys).values():
+            pipeline = self._server_of(keys[rows[0]]).pipeline(transaction=False)
+            for row in rows:
+                pipeline.execute_command(*commands[row])
+            if replicated and self.client.get_node_from_key(keys[rows[0]], replica=True):
+                pipeline.wait(1, _REPLICA_WAIT_MS)
+            for row, reply in zip(rows, pipeline.execute(raise_on_error=False), strict=False):
+                if isinstance(reply, Exception) and not _was_not_run(reply):
+                    raise reply
+                replies[row] = reply
+        return replies
+
+    def by_node(self, keys: Sequence[str]) -> dict[str, list[int]]:
+        """The places of these keys in the list, by the primary that holds them."""
+        rows: defaultdict[str, list[int]] = defaultdict(list)
+        for row, key in enumerate(keys):
+            rows[self.client.get_node_from_key(key).name if self.is_cluster else ""].append(row)
+        return rows
+
+    def _server_of(self, key: str) -> Any:
+        client = self.client
+        return client.get_redis_connection(client.get_node_from_key(key)) if self.is_cluster else client
 
     def even_if_full(self, command: str, name: str, *args: Argument) -> Any:
         """For the small writes that an operator needs most when Redis has no memory left."""
-        return self.run("even_if_full", [self.prefix + name, self.prefix + "nothing"], [command, *args])
+        return self.run("home/even_if_full", [self.prefix + name, self.prefix + "nothing"], [command, *args])
 
-    def info(self, section: str) -> dict[str, Any] | None:
-        """Of the server that holds the namespace. None if it will not say, like some managed services."""
+    def infos(self, section: str) -> list[dict[str, Any]]:
+        """Of each primary. Empty if Redis will not say, like some managed services."""
         client = self.client
-        if isinstance(client, RedisCluster):
-            client = client.get_redis_connection(client.get_node_from_key(self.prefix))
+        servers = map(client.get_redis_connection, client.get_primaries()) if self.is_cluster else [client]
         try:
-            return dict(client.info(section))
+            return [dict(server.info(section)) for server in servers]
         except redis.ResponseError:
-            return None
+            return []
+
+    def memory(self) -> dict[str, Any]:
+        """What INFO says of the memory of the fullest primary, since one full shard stops every worker."""
+
+        def fullness(info: dict[str, Any]) -> tuple[float, int]:
+            used, limit = info.get("used_memory", 0), info.get("maxmemory")
+            return used / limit if limit else 0.0, used
+
+        return max(self.infos("memory"), key=fullness, default={})
+
+    def reconnect(self) -> None:
+        """After a failure: the address, or a slot, may lead to another server now."""
+        with suppress(*REDIS_ERRORS):
+            if self.is_cluster:
+                self.client.nodes_manager.initialize()
+            else:
+                self.client.connection_pool.disconnect()
 
     def close(self) -> None:
         self.client.close()
+
+
+@cache
+def _script(name: str) -> tuple[str, str]:
+    """Its source, which begins with its folder's common.lua, and the digest by which Redis knows it."""
+    folder, _, file = name.partition("/")
+    path = files("rumorwatch.worker.redis") / "lua" / folder
+    source = (path / "common.lua").read_text() + (path / f"{file}.lua").read_text()
+    return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+
+def _was_not_run(reply: Any) -> bool:
+    """The node lacks the script, or no longer holds the slot."""
+    return isinstance(reply, NoScriptError | AskError | MovedError)
+
+
+def job_parts(job: Any) -> list[bytes]:
+    """A script's arguments: MessagePack, in as many parts as it takes."""
+    # Lua's cmsgpack wants bytes as strings, as in the old MessagePack, which msgspec cannot write.
+    packed = msgpack.packb(job, use_bin_type=False)
+    return [packed[at : at + _ARGUMENT_BYTES] for at in range(0, len(packed), _ARGUMENT_BYTES)]
 
 
 @contextmanager
@@ -107,49 +197,3 @@ def _where(url: str) -> str:
     """Without the password."""
     parts = urlsplit(url)
     return f"Redis at {parts.netloc.rpartition('@')[2] or parts.path}"
-
-
-class _Packer:
-    """redis-py checks each argument in Python before hiredis packs it, which costs more than the packing."""
-
-    def pack(self, command: str, *args: Argument) -> list[bytes]:
-        words: Any = (*command.split(), *args)
-        if not (isinstance(last := words[-1], bytes) and len(last) > _LARGE_BYTES):
-            return [hiredis.pack_command(words)]
-        # hiredis would copy it twice.
-        words = (*words[:-1], b"")
-        head = hiredis.pack_command(words).removesuffix(b"$0\r\n\r\n")
-        return [head + b"$%d\r\n" % len(last), last, b"\r\n"]
-
-
-def _make_client(url: str) -> Any:
-    # No hidden retries: after a failure the loop must first look at what reached Redis.
-    settings: dict[str, Any] = {
-        "socket_connect_timeout": 5,
-        "socket_timeout": 30,
-        "retry": Retry(NoBackoff(), 0),
-    }
-    parts = urlsplit(url)
-    scheme, _, layout = parts.scheme.partition("+")
-    if not layout:
-        return redis.Redis.from_url(url, command_packer=_Packer(), **settings)
-
-    login, at, hosts = parts.netloc.rpartition("@")
-    addresses = [urlsplit(f"//{host}") for host in hosts.split(",")]
-    nodes = [(address.hostname or "", address.port or _DEFAULT_PORTS[layout]) for address in addresses]
-    service, _, database = parts.path.strip("/").partition("/")
-    settings |= parse_url(f"redis://{login}{at}/{database}?{parts.query}") | {"ssl": scheme == "rediss"}
-    if layout == "cluster":
-        settings["retry"] = Retry(NoBackoff(), 1)  # the client looks for a new primary only before a retry
-        return RedisCluster(
-            startup_nodes=[ClusterNode(*node) for node in nodes],
-            require_full_coverage=False,
-            dynamic_startup_nodes=False,
-            **settings,
-        )
-
-    if not service:
-        raise UserError("--redis names no Sentinel service; write redis+sentinel://HOST:PORT/SERVICE")
-    own_login = {name: settings.pop(f"sentinel_{name}", None) for name in ("username", "password")}
-    sentinels = Sentinel(nodes, sentinel_kwargs=settings | own_login | {"db": 0, "socket_timeout": 2})
-    return sentinels.master_for(service, command_packer=_Packer(), **settings)

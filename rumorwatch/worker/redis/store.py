@@ -1,80 +1,59 @@
-"""Event state, source offsets and pending output in Redis. docs/architecture.md lists the keys."""
+"""Events, posts' notes, source offsets and pending output in Redis. docs/architecture.md has the keys."""
 
-import secrets
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain, compress
+from typing import Any
 
-import msgpack
 import msgspec
 
-from rumorwatch.core.errors import UserError
-from rumorwatch.core.state.event_state import STATE_FORMAT
-from rumorwatch.core.state.store import Change, Conflict, Life, Note, Stored
-from rumorwatch.settings.values import duration_s
-from rumorwatch.settings.worker import DEFAULT_STATE_TTL
-from rumorwatch.worker.records import Output
-from rumorwatch.worker.redis.link import REVISION, STATE, RedisLink
+from rumorwatch.core.engine.threads import note_key
+from rumorwatch.core.state.store import Change, Conflict, Note, Stored
+from rumorwatch.worker.redis.buckets import EVENT, NOTE, Buckets
+from rumorwatch.worker.redis.format import check_format, is_unmigrated
+from rumorwatch.worker.redis.link import RedisLink
+from rumorwatch.worker.redis.lives import DEFAULT_TTL_S, RENEWALS_PER_TTL, post_note_ms
+from rumorwatch.worker.redis.offsets import Advance as Advance
+from rumorwatch.worker.redis.offsets import OffsetMoved, Offsets
+from rumorwatch.worker.redis.outbox import Parcel, parcel_name, waiting_parcels
+from rumorwatch.worker.redis.staging import Staging
+from rumorwatch.worker.redis.writing import Caused, Part, rounds_of
 
-DEFAULT_TTL_S = duration_s(DEFAULT_STATE_TTL)
-_PAGE_POSTS, _PAGE_KEYS = 2000, 500
-_ARGUMENT_BYTES = 2**28  # Redis takes 512 MB at most, and scoring a huge event again can write more
-_CASE_MS = 30 * 86_400_000
-_ANY_PARTITION = "*"
+# 0xFF never occurs in UTF-8, so no post id can name these fields.
+REVISION, STATE = b"\xffrevision", b"\xffstate"
+_PAGE_POSTS, _PAGE_NOTES, _PAGE_EVENTS = 2000, 10_000, 200
+_SCANNED_AT_ONCE = 20_000  # posts
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode_outputs = msgspec.msgpack.Decoder(list[Output]).decode
 
 
-class OffsetMoved(Conflict):
-    """Redis is not at the offset that the batch began from: another worker got there, or Redis lost data."""
-
-
-class Advance(NamedTuple):
-    """One partition's move from the stored offset (None: there is none yet) to the next one to read."""
-
-    partition: str
-    stored: int | None
-    next: int
-
-
-def batch_name(advances: Sequence[Advance]) -> str:
-    """Work that read no partition gets a name that any worker will publish."""
-    named = " ".join(f"{advance.partition}@{advance.next}" for advance in advances)
-    return named or f"{_ANY_PARTITION}@{secrets.token_hex(8)}"
+class PartlyStored(Conflict):
+    """Some buckets took the batch and some did not. Redo it, less the records that `has_taken` names."""
 
 
 class RedisStore:
-    def __init__(self, link: RedisLink, ttl_s: float = DEFAULT_TTL_S) -> None:
-        """Raises `UserError` if Redis holds state in a format unknown here."""
-        self.link = link
-        self._redis = link.client
-        self._ttl_ms = round(ttl_s * 1000)
-        self._offsets_key, self._outbox_key = link.prefix + "offsets", link.prefix + "outbox"
-        self.event_prefix, self.note_prefix = link.prefix + "event:", link.prefix + "note:"
-        self._lives_ms = {Life.EVENT: str(self._ttl_ms), Life.CASE: str(max(self._ttl_ms, _CASE_MS))}
-        self._check_format()
-
-    def mark_format(self) -> None:
-        """Before the first write. It also makes an older release refuse to start."""
-        if self._check_format() != STATE_FORMAT:
-            self.link.even_if_full("SET", "format", STATE_FORMAT)
-
-    def _check_format(self) -> int | None:
-        found = self._redis.get(self.link.prefix + "format")
-        if found and not (found.isdigit() and int(found) <= STATE_FORMAT):
-            shown = found[:20].decode(errors="replace")
-            raise UserError(f"{self.link.where} holds state in format {shown}; upgrade rumorwatch to read it")
-        return int(found) if found else None
+    def __init__(self, link: RedisLink, ttl_s: float = DEFAULT_TTL_S, will_migrate: bool = False) -> None:
+        """Raises `UserError` if Redis holds state in another format."""
+        if not (will_migrate and is_unmigrated(link)):
+            check_format(link)
+        self.link, self.buckets = link, Buckets(link)
+        self._offsets = Offsets(self.buckets)
+        self._ttl_ms, self.note_ms = round(ttl_s * 1000), post_note_ms(ttl_s)
 
     def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
         if not post_ids_by_event:
             return []
-        keys, asked = [self.event_prefix + id_ for id_ in post_ids_by_event], list(post_ids_by_event.values())
+        groups = self.buckets.events_by_bucket(post_ids_by_event)
+        calls = [
+            (self._event_keys(bucket, ids), [_encode([post_ids_by_event[id_] for id_ in ids])])
+            for bucket, ids in groups.items()
+        ]
+        replies = dict(
+            zip(chain(*groups.values()), chain(*self.link.run_each("events/read", calls)), strict=True)
+        )
         return [
-            reply
+            (reply := replies[event_id])
             and Stored(int(reply[0]), reply[1], dict(compress(zip(ids, reply[2:], strict=True), reply[2:])))
-            for reply, ids in zip(self.link.run("read", keys, [_encode(asked)]), asked, strict=True)
+            for event_id, ids in post_ids_by_event.items()
         ]
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
@@ -84,84 +63,183 @@ class RedisStore:
         return list(posts.values())
 
     def pages_of_posts(self, event_ids: Sequence[str]) -> Iterator[tuple[str, dict[str, bytes]]]:
-        """So that a huge event does not block Redis. A post may come twice."""
+        """So that huge events do not block Redis. A post may come twice."""
         cursors = dict.fromkeys(event_ids, b"0")
         while cursors:
-            keys = [self.event_prefix + event_id for event_id in cursors]
-            pages = self.link.run("scan_posts", keys, [_PAGE_POSTS, *cursors.values()])
-            for event_id, (cursor, flat) in zip(list(cursors), pages, strict=True):
+            groups = self.buckets.events_by_bucket(cursors)
+            count = min(_SCANNED_AT_ONCE // len(cursors) + 1, _PAGE_POSTS)
+            calls = [
+                (self._event_keys(bucket, ids), [count, *map(cursors.__getitem__, ids)])
+                for bucket, ids in groups.items()
+            ]
+            pages = chain(*self.link.run_each("events/scan_posts", calls))
+            for event_id, (cursor, flat) in zip(chain(*groups.values()), pages, strict=True):
                 fields = zip(flat[::2], flat[1::2], strict=True)
                 yield event_id, {id_.decode(): post for id_, post in fields if id_ not in (REVISION, STATE)}
                 cursors[event_id] = cursor
             cursors = {event_id: cursor for event_id, cursor in cursors.items() if cursor != b"0"}
 
-    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
-        return [each or b"" for each in self.link.run("read_notes", [self.note_prefix + key for key in keys])]
+    def pages_of_events(self) -> Iterator[list[str]]:
+        """The id of every stored event. One may come twice."""
+        return self.buckets.pages_of_events()
 
-    def pages_of_keys(self, prefix: str) -> Iterator[list[str]]:
-        """What follows `event_prefix`, say, in each key. A key may come twice."""
-        cursor = b"0"
-        while True:
-            cursor, keys = self.link.run("scan_keys", [self._offsets_key], [cursor, prefix + "*", _PAGE_KEYS])
-            yield [key.decode().removeprefix(prefix) for key in keys]
-            if cursor == b"0":
-                return
+    def read_notes(self, keys: Sequence[str]) -> list[bytes]:
+        groups = self.buckets.notes_by_bucket(keys)
+        commands = [
+            ("MGET", *self._note_keys(bucket, own[at : at + _PAGE_NOTES]))
+            for bucket, own in groups.items()
+            for at in range(0, len(own), _PAGE_NOTES)
+        ]
+        values = dict(zip(chain(*groups.values()), chain(*self.link.ask_each(commands)), strict=True))
+        return [values[key] or b"" for key in keys]
 
     def write(
         self,
         changes: Sequence[Change],
         advances: Sequence[Advance] = (),
-        outputs: Sequence[Output] = (),
+        outputs: Sequence[Caused] = (),
         *,
         notes: Sequence[Note] = (),
         erasures: int | None = None,
         settled: Collection[str] = (),
-    ) -> str:
-        """Store it all at once or, raising `Conflict`, nothing. Returns the name to `acknowledge`.
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> list[Parcel]:
+        """Each bucket stores all of its part or, raising `Conflict`, nothing. Returns what to publish.
 
         This is the fence: a stale worker's batch starts from an offset that is no longer the stored one.
         `erasures` is the size of the ledger that the batch was held to.
         """
-        prefix, name = self.link.prefix, batch_name(advances)
-        keys = [self._offsets_key, self._outbox_key, prefix + "erasures", prefix + "unsettled"]
-        keys += [self.note_prefix + note.key for note in notes]
-        keys += [self.event_prefix + change.event_id for change in changes]
-        batch = {
-            "ttl_ms": str(self._ttl_ms),
-            "name": name,
-            "outputs": _encode(outputs) if outputs else None,
-            "erasures": erasures,
-            "settled": list(settled),
-            # As text, since Lua's numbers are floats.
-            "advances": [(each, "" if at is None else str(at), str(to)) for each, at, to in advances],
-            "notes": [(note.expected, note.value, self._lives_ms.get(note.life)) for note in notes],
-            "events": [
-                (each.revision, each.state, [*each.posts], [*each.posts.values()]) for each in changes
-            ],
-        }
-        # Lua's cmsgpack wants bytes as strings, as in the old MessagePack, which msgspec cannot write.
-        packed = msgpack.packb(batch, use_bin_type=False)
-        parts = [packed[at : at + _ARGUMENT_BYTES] for at in range(0, len(packed), _ARGUMENT_BYTES)]
-        verdict = self.link.run("write", keys, parts)
-        if verdict == b"offset":
-            raise OffsetMoved("the stored offset is not where this batch began")
-        if verdict != b"ok":
-            raise Conflict(f"the {verdict.decode()} changed")
-        return name
+        rounds = rounds_of(self.buckets, changes, notes, outputs, settled)
+        last = rounds[-1]
+        last |= {bucket: last[bucket] for bucket in range(len(self.buckets)) if advances}
+        staging, parcels = Staging(self.buckets, on_progress), list[Parcel]()
+        # Offsets move with the last round, so a shard that loses any of the batch loses those too.
+        fences = [Advance(name, at, at) for name, at, _ in advances if at is not None]
+        try:
+            staging.stage_largest(changes)
+            for parts in rounds:
+                shared = {
+                    "name": (name := parcel_name([advance.partition for advance in advances])),
+                    "erasures": erasures,
+                    "ttl_ms": str(self._ttl_ms),
+                    "note_ms": str(self.note_ms),
+                    "period_ms": self._ttl_ms / RENEWALS_PER_TTL if notes else None,
+                }
+                moves = advances if parts is last else fences
+                verdicts = self._write_round(parts, moves, staging, shared, replicated=parts is not last)
+                stored = [bucket for bucket, verdict in verdicts.items() if verdict == "ok"]
+                if parts is last:
+                    self._offsets.note_stored(stored, advances)
+                _raise_for(verdicts.values(), partly=bool(stored) or parts is not rounds[0])
+                parcels += [
+                    Parcel(self.buckets.prefixes[bucket] + "outbox", name, part.outputs)
+                    for bucket, part in parts.items()
+                    if part.outputs
+                ]
+        except Conflict:
+            staging.discard()
+            raise
+        return parcels
+
+    def _write_round(
+        self,
+        parts: Mapping[int, Part],
+        advances: Sequence[Advance],
+        staging: Staging,
+        shared: dict[str, Any],
+        replicated: bool,
+    ) -> dict[int, str]:
+        calls = [
+            part.call(
+                self.buckets.prefixes[at], self._offsets.in_bucket(at, advances), staging.events, shared
+            )
+            for at, part in parts.items()
+        ]
+        verdicts = self.link.run_each("events/write", calls, replicated)
+        return {bucket: verdict.decode() for bucket, verdict in zip(parts, verdicts, strict=True)}
 
     def offsets(self, partitions: Collection[str]) -> dict[str, int | None]:
-        stored = self._redis.hgetall(self._offsets_key)
-        return {name: int(found) if (found := stored.get(name.encode())) else None for name in partitions}
+        """How far every bucket has got. None for a partition that some bucket has never heard of."""
+        return self._offsets.least(partitions)
 
-    def unpublished(self, partitions: Collection[str]) -> dict[str, list[Output]]:
-        """Output that was stored but never acknowledged, by batch name, for batches of these partitions."""
-        owned = {_ANY_PARTITION, *partitions}
-        entries = {name.decode(): value for name, value in self._redis.hgetall(self._outbox_key).items()}
-        return {
-            name: _decode_outputs(value)
-            for name, value in entries.items()
-            if any(part.rpartition("@")[0] in owned for part in name.split())
-        }
+    def check_offsets(self, advances: Sequence[Advance]) -> None:
+        """Raises `OffsetMoved` where a write of these advances would."""
+        if advances and self.offsets([each.partition for each in advances]) != {
+            each.partition: each.stored for each in advances
+        }:
+            raise OffsetMoved("the stored offset is not where this batch began")
 
-    def acknowledge(self, name: str) -> None:
-        self._redis.hdel(self._outbox_key, name)
+    def take_over(self, advances: Sequence[Advance], ends: Mapping[str, int]) -> None:
+        """Before reading partitions: go from what `offsets` gave to where reading resumes."""
+        moves = self._offsets.take_over(advances, ends)
+        calls = [
+            Part().call(prefix, own, {}, {})
+            for prefix, own in zip(self.buckets.prefixes, moves, strict=True)
+            if own
+        ]
+        _raise_for([verdict.decode() for verdict in self.link.run_each("events/write", calls)], partly=False)
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether some buckets are past the offsets being read."""
+        return bool(self._offsets.ahead)
+
+    def has_taken(self, event_id: str, partition: str, offset: int) -> bool:
+        """Whether the event's bucket is past that record, though reading is not."""
+        return offset < self._offsets.ahead.get(partition, {}).get(self.buckets.of_event(event_id), 0)
+
+    def unpublished(self, partitions: Collection[str]) -> list[Parcel]:
+        """Output that was stored but never acknowledged, of batches of these partitions."""
+        return waiting_parcels(self.link, self.buckets.keys("outbox"), partitions)
+
+    def unsettled(self) -> list[str]:
+        """Some of the events that an erasure has changed, and that a worker has yet to score and report."""
+        return self._some_of("unsettled")
+
+    def unsettle(self, event_ids: Sequence[str]) -> None:
+        """Have a worker score and report these events, stored or not. It works even if Redis is full."""
+        calls = [
+            ([self.buckets.prefixes[at] + name for name in ("unsettled", "nothing")], own)
+            for at, own in self.buckets.events_by_bucket(event_ids).items()
+        ]
+        self.link.run_each("events/unsettle", calls)
+
+    def renew_notes(self) -> Iterator[None]:
+        """Make the notes of living events' posts last as long as those events. Yields after each page."""
+        while event_ids := self._some_of("renewals"):
+            keys: list[str] = []
+            for _, posts in self.pages_of_posts(event_ids):
+                keys += map(note_key, posts)
+                if len(keys) >= _PAGE_POSTS:
+                    self.renew(keys)
+                    keys = []
+                    yield
+            self.renew(keys)
+            groups = self.buckets.events_by_bucket(event_ids).items()
+            self.link.ask_each([("SREM", self.buckets.prefixes[at] + "renewals", *ids) for at, ids in groups])
+            yield
+
+    def renew(self, keys: Sequence[str]) -> None:
+        """Those of these notes that exist."""
+        groups = self.buckets.notes_by_bucket(keys).items()
+        calls = [(self._note_keys(bucket, own), [self.note_ms]) for bucket, own in groups if own]
+        self.link.run_each("events/renew", calls)
+
+    def _some_of(self, name: str) -> list[str]:
+        found = self.buckets.ask_all("SRANDMEMBER", name, _PAGE_EVENTS // len(self.buckets))
+        return [event_id.decode() for event_id in chain(*found)]
+
+    def _event_keys(self, bucket: int, event_ids: Sequence[str]) -> list[str]:
+        prefix = self.buckets.prefixes[bucket] + EVENT
+        return [prefix + event_id for event_id in event_ids]
+
+    def _note_keys(self, bucket: int, keys: Sequence[str]) -> list[str]:
+        prefix = self.buckets.prefixes[bucket] + NOTE
+        return [prefix + key for key in keys]
+
+
+def _raise_for(verdicts: Collection[str], partly: bool) -> None:
+    if "offset" in verdicts:
+        raise OffsetMoved("the stored offset is not where this batch began")
+    if refusals := sorted(set(verdicts) - {"ok"}):
+        raise (PartlyStored if partly else Conflict)(f"the {' and the '.join(refusals)} changed")

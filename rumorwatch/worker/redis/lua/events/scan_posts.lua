@@ -2,6 +2,6 @@
 -- Returns, for each event, its next cursor and a page of its fields.
 local pages = {}
 for index, key in ipairs(KEYS) do
-  pages[index] = redis.call('HSCAN', key, ARGV[index + 1], 'COUNT', ARGV[1])
+  pages[index] = call('HSCAN', key, ARGV[index + 1], 'COUNT', ARGV[1])
 end
 return pages

@@ -1,4 +1,4 @@
 -- KEYS: the key to write, and one that never exists. ARGV: a command, and its arguments after the key.
 -- A full Redis allows a deletion, and refuses nothing once a script has begun to write.
-redis.call('UNLINK', KEYS[2])
-return redis.call(ARGV[1], KEYS[1], unpack(ARGV, 2))
+call('UNLINK', KEYS[2])
+return call(ARGV[1], KEYS[1], unpack(ARGV, 2))

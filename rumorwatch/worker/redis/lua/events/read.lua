@@ -3,9 +3,9 @@
 local replies = {}
 for index, ids in ipairs(cmsgpack.unpack(ARGV[1])) do
   local key = KEYS[index]
-  local reply = redis.call('HMGET', key, REVISION, STATE, unpack(ids, 1, math.min(CHUNK, #ids)))
+  local reply = call('HMGET', key, REVISION, STATE, unpack(ids, 1, math.min(CHUNK, #ids)))
   for from = 1 + CHUNK, #ids, CHUNK do
-    for _, post in ipairs(redis.call('HMGET', key, unpack(ids, from, math.min(from + CHUNK - 1, #ids)))) do
+    for _, post in ipairs(call('HMGET', key, unpack(ids, from, math.min(from + CHUNK - 1, #ids)))) do
       reply[#reply + 1] = post
     end
   end
