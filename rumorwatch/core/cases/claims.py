@@ -51,8 +51,12 @@ class Grounds(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What a record says beside the score. When it changes, another record is due."""
 
     claim_id: str | None = None
-    verdict: Verdict | None = None
+    verdict: tuple[Decision, float] | None = None  # and its time
     known_claim_id: str | None = None
+
+    @classmethod
+    def of(cls, claim_id: str | None, verdict: Verdict | None, known: KnownClaimMatch | None) -> "Grounds":
+        return cls(claim_id, (verdict.verdict, verdict.at) if verdict else None, known.id if known else None)
 
 
 class Case(msgspec.Struct, array_like=True, gc=False):

@@ -31,6 +31,9 @@ def forget(desk: Desk, event_id: str) -> None:
         if is_whole:
             claim.confirmations = [_unnamed(each, event_id) for each in claim.confirmations]
             claim.withdrawn = claim.withdrawn and _unnamed(claim.withdrawn, event_id)
+            for member in map(desk.files.case, desk.files.with_cases(desk.files.members(claim_id))):
+                if member.copy_of and member.copy_of.event_id == event_id:
+                    member.copy_of = replace(member.copy_of, event_id="")
         desk.grouping.reindex(claim_id)
     if is_whole:
         desk.grouping.leave(event_id, case)

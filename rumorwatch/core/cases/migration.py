@@ -130,7 +130,7 @@ def _convert_case(files: CaseFiles, event: OldEvent) -> None:
         case.status = AlertStatus(
             alert.revision, alert.active, is_earned, alert.log_odds, alert.at, alert.posts, reach, model
         )
-        case.grounds = Grounds(old.claim_id, verdict)
+        case.grounds = Grounds.of(old.claim_id, verdict, None)
         if state.root:
             case.quotes = [
                 Quote.of(posts[id_]) if id_ in posts else Quote(id_, 0, None)

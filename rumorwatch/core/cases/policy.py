@@ -49,7 +49,9 @@ def has_moved(status: AlertStatus, log_odds: Any, sums: Any) -> Any:
     told = to_confidence(status.log_odds)
     low = min(status.log_odds - UPDATE_STEP, to_log_odds(told - UPDATE_CONFIDENCE_STEP))
     high = max(status.log_odds + UPDATE_STEP, to_log_odds(told + UPDATE_CONFIDENCE_STEP))
-    has_grown = sums.posts >= GROWTH * max(status.posts, GROWTH)
+    has_grown = (sums.posts >= GROWTH * max(status.posts, GROWTH)) | (
+        sums.reach // GROWTH >= max(status.reach, GROWTH)
+    )
     return (log_odds < low) | (log_odds >= high) | has_grown
 
 

@@ -128,11 +128,7 @@ class Teller:
 
     def _grounds(self) -> Grounds:
         case = self.case
-        return Grounds(
-            case.claim_id or case.grounds.claim_id,
-            self.verdict,
-            case.known_claim.id if case.known_claim else None,
-        )
+        return Grounds.of(case.claim_id or case.grounds.claim_id, self.verdict, case.known_claim)
 
     def _reason(self, is_active: bool) -> Reason:
         verdict, case = self.verdict, self.case
