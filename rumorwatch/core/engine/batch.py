@@ -39,7 +39,7 @@ class Scored:
     @cached_property
     def origin_by_id(self) -> dict[int, int]:
         """By the `id` of an entry. A post that was read from the store has none."""
-        return dict(zip(map(id, self.entries), self.origins, strict=True))
+        return dict(zip(map(id, reversed(self.entries)), reversed(self.origins), strict=True))
 
 
 def score_batch(
