@@ -1,7 +1,7 @@
 """Puts events into claims, and takes them out."""
 
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,10 +13,11 @@ from rumorwatch.core.cases.indexes import Indexes
 from rumorwatch.core.matching.imprints import Imprint, compare, imprints_of
 from rumorwatch.core.records.posts import Post
 from rumorwatch.core.records.verdicts import Verdict
-from rumorwatch.core.state.store import Life
+from rumorwatch.core.state.store import Conflict, Life
 
 DISMISSAL_COVERS_S = 30 * 86_400  # new events, from the verdict to their root
 LOOK_BACK = "look-back"  # the key of a note: the confirmed claims whose older copies have yet to be sought
+_STARTS = "claim-starts"  # the key of a note: how many batches have started a claim
 LISTED_EVENTS = 20
 _MOST_WORDINGS, _MOST_JUDGED_WORDINGS = 8, 32
 _NOTHING_NEW = 0.8  # a root this like one of its claim's adds no wording
@@ -39,6 +40,7 @@ class Grouping:
     def __init__(self, files: CaseFiles, indexes: Indexes) -> None:
         self._files, self._indexes = files, indexes
         self._imprints: dict[str, Imprint | None] = {}  # by text
+        self._started: list[Imprint] = []  # of the claims that this batch has started
 
     def imprint_of(self, text: str) -> Imprint | None:
         if text not in self._imprints:
@@ -62,6 +64,7 @@ class Grouping:
         if imprint and not self._files.claim(own_id).verdicts:  # else a verdict has named its claim already
             match = self._best_match(imprint, self._indexes.claims.candidates(imprint), root.created_at)
         self._join(root.event_id, case, imprint, match.claim_id if match else own_id, match)
+        self._started += [imprint] if imprint and not match else []
 
     def join_if_copy(self, case: Case, root: Post) -> bool:
         """Whether the root asserts a confirmed claim, which the event has then joined."""
@@ -149,6 +152,20 @@ class Grouping:
             self._files.notes.put(
                 LOOK_BACK, pack([*(decode_ids(packed) if packed else []), claim_id]), Life.LASTING
             )
+
+    def fence_new_claims(self) -> None:
+        """Raises `Conflict` if another worker has meanwhile started a claim that this batch starts too.
+
+        Call it last. A counter then guards the short time until the commit.
+        """
+        if not self._started:
+            return
+        notes = self._files.notes
+        notes.put(_STARTS, b"%d" % (int(notes.get(_STARTS) or 0) + 1), Life.LASTING)
+        for claim in self._indexes.unseen_claims().values():
+            for wording, imprint in product(claim.wordings, self._started):
+                if compare(imprint, wording.imprint)[0] == "same":
+                    raise Conflict("another worker has started the same claim")
 
     def reindex(self, claim_id: str) -> None:
         self._files.reindexed.add(claim_id)

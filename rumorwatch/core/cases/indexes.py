@@ -26,6 +26,12 @@ class Indexes:
             self._take(keys[start : start + _PAGE])
         self._cursor, self._unsure = cursor, set()
 
+    def unseen_claims(self) -> dict[str, Claim]:
+        """Those that other workers have stored since the last `refresh`."""
+        keys = [key for key in self._store.changed_since(self._cursor)[0] if key.startswith(CLAIM)]
+        notes = zip(keys, self._store.read_notes(keys) if keys else (), strict=True)
+        return {key.removeprefix(CLAIM): unpack_claim(packed) for key, packed in notes}
+
     def put(self, claim_id: str, claim: Claim) -> None:
         """At once, so that the next event of the batch can find it."""
         self._unsure.add(CLAIM + claim_id)

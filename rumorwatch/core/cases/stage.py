@@ -65,6 +65,7 @@ class Cases:
                 on_progress()
             for lead in leads if erased else ():
                 forget(desk, lead.event_id)
+        desk.grouping.fence_new_claims()
         return Filed(desk.alerts, desk.files.changes())
 
     def awaiting_look_back(self) -> list[str]:

@@ -26,7 +26,12 @@ _RULES: dict[str, dict[str, Any]] = {
             _given("deleted", enum=[True, 1]),
         ]
     },
-    "verdicts": {"oneOf": [_given("event_id"), _given("claim_id")]},
+    "verdicts": {
+        "allOf": [
+            {"oneOf": [_given("event_id"), _given("claim_id")]},
+            {"oneOf": [_given("verdict"), _given("regroup")]},
+        ]
+    },
 }
 
 

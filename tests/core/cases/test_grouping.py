@@ -3,7 +3,10 @@
 import pytest
 
 from rumorwatch.core.cases.alerts import alert_id_of
+from rumorwatch.core.cases.stage import Cases
+from rumorwatch.core.engine.batch import score_batch
 from rumorwatch.core.records.verdicts import Merge, Split
+from rumorwatch.core.state.store import Conflict
 from tests.made_up import START, play, post
 from tests.stories import DAM, MILK, latest, raised, root, standing, verdict
 
@@ -45,6 +48,23 @@ def test_merged_claims_share_a_verdict_under_either_id():
 def test_merging_in_a_dismissed_claim_dismisses_nothing():
     items = [root("a", DAM), root("b", MILK), verdict("dismissed", claim_id=B), Merge(START + 5, B, A)]
     assert standing(play(items, threshold=0)) == {"a", "b"}
+
+
+@pytest.mark.parametrize(("text", "claim_id"), [(f"wow {DAM}", A), (MILK, B)])
+def test_two_workers_never_start_the_same_claim_at_once(text, claim_id):
+    first = play([], threshold=0)
+    events, case_store, catalogue = first.session.store, first.session.case_store, first.session.catalogue
+    second, scored, tries = (
+        Cases(catalogue, events, case_store),
+        score_batch([root("b", text)], events, catalogue),
+        1,
+    )
+    try:
+        filed = second.take(scored, on_progress=lambda: first.feed([root("a", DAM)]))
+    except Conflict:
+        filed, tries = second.take(scored), 2
+    case_store.write(filed.notes)
+    assert (filed.alerts[0].claim_id, tries) == (claim_id, 1 + (claim_id == A))
 
 
 def test_reach_growth_and_authors_follow_a_growing_event():

@@ -63,7 +63,10 @@ def test_erasing_an_expired_root_retracts_its_alert_once(erasure):
 
 
 def test_an_erased_event_leaves_no_name_but_its_confirmed_claim_still_finds_copies():
-    played = play([root("secret-event", DAM), root("b", DAM), verdict("confirmed", event_id="secret-event")], threshold=0)
+    played = play(
+        [root("secret-event", DAM), root("b", DAM), verdict("confirmed", event_id="secret-event")],
+        threshold=0,
+    )
     expire(played.feed([root("copy", f"{DAM} wow", 5)]), "secret-event")
     filed = played.session.cases.sweep(["secret-event"], Ledger([erasure_of("event", "secret-event")]))
     played.session.case_store.write(filed.notes)
