@@ -79,6 +79,8 @@ class ExportReader:
             return self._take_row(where, number, self._dialect.row_of(keys))
         # A line that is too long comes cut, but a document such as Telegram's comes whole.
         items = self._dialect.read(value, MAX_FILE_BYTES if b"\n" in value[:200] else MAX_PAGE_BYTES)
+        if isinstance(items[0], BadPost) and items[0].reason == "invalid_json" and not _is_utf8(value):
+            items = [BadPost("invalid_json", "it is not UTF-8 text; name its encoding with --encoding")]
         labels = None
         has_source = OWN_MARK in value and b'"source"' in value  # in a tweet, that is an app
         if not isinstance(items[-1], str | BadPost) and (has_source or _HAS_LABEL_KEY(value)):
@@ -149,6 +151,10 @@ class ExportReader:
 
 class _BadLabel(Exception):
     """It stops the read: dropping its line would replay other posts than a worker sees."""
+
+
+def _is_utf8(value: bytes) -> bool:
+    return value.decode(errors="ignore").encode() == value
 
 
 def _keys_of(value: bytes) -> dict[str, msgspec.Raw]:

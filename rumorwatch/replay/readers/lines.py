@@ -72,11 +72,8 @@ def _is_edit(first: Post, post: Post, line: Line) -> bool:
 def _leave_out(first: Post, first_place: str, post: Post, line: Line, losses: Losses) -> None:
     """Raises `UserError` if a table has two posts under one id, since its threads are then mixed up."""
     authors = {first.author_id, post.author_id} - {None}
-    # A platform sends one post with more or less of what it shows.
-    says_same = first.text == post.text or (
-        not line.is_row
-        and (first.text.startswith(f"{post.text}\n") or post.text.startswith(f"{first.text}\n"))
-    )
+    shorter, longer = sorted((first.text, post.text), key=len)
+    says_same = shorter == longer or longer.startswith(f"{shorter}\n")  # with more or less of what it shows
     if says_same and len(authors) < 2 and first.parent_id == post.parent_id:
         losses.count("duplicate")
     elif first.edited_at is not None and post.edited_at is None and not line.is_row:
@@ -84,7 +81,7 @@ def _leave_out(first: Post, first_place: str, post: Post, line: Line, losses: Lo
     elif first.created_at == post.created_at and len(authors) < 2 and _is_reworded(first, post):
         detail = f"the id {post.id!r} has different content than at {first_place}, which stays"
         losses.describe("changed copy of a post", line.where, line.number, detail)
-    elif not line.is_row:
+    elif not line.is_row or _is_global(post.id):
         detail = f"the same id, {post.id!r}, holds a different post at {first_place}, which stays"
         losses.describe("different post with the same id", line.where, line.number, detail)
     else:
@@ -93,6 +90,11 @@ def _leave_out(first: Post, first_place: str, post: Post, line: Line, losses: Lo
             f"equal ids hold different posts: the id {post.id!r} is one post at {first_place} "
             f"and another at {line.place}; {remedy}"
         )
+
+
+def _is_global(post_id: str) -> bool:
+    """An address, or a long number that no spreadsheet has rounded."""
+    return "://" in post_id or (len(post_id) > 15 and post_id.isdecimal() and not post_id.endswith("000"))
 
 
 def _is_reworded(first: Post, post: Post) -> bool:
@@ -104,7 +106,7 @@ def _is_reworded(first: Post, post: Post) -> bool:
 
 
 def _remedy(post: Post, in_one_file: bool) -> str:
-    if len(post.id) > 15 and post.id.isdecimal() and post.id.endswith("000"):
+    if len(post.id) > 15 and post.id.isdecimal():
         return "a spreadsheet has rounded them, so export them again as text"
     if not in_one_file:
         return "if each file numbers its own posts, read each alone"

@@ -74,7 +74,8 @@ class Member:
 
     @property
     def starts_as_json(self) -> bool:
-        return self.first_line.startswith((b"{", b"[")) or _SCRIPT_START.match(self.first_line) is not None
+        starts = (b"{", b"[", b"//", b"/*", b"```") if ".json" in self.name else (b"{", b"[")
+        return self.first_line.startswith(starts) or _SCRIPT_START.match(self.first_line) is not None
 
     def decode_from(self, encoding: str) -> None:
         """Before anything is read."""
@@ -103,6 +104,8 @@ class Member:
     def json_values(self, max_bytes: int) -> Iterator[tuple[int, bytes]]:
         """The lines or, if the file is one JSON document, that document or the elements of its array."""
         head = self.first_line.strip()
+        if b"}\r{" in head:  # lines that end in a carriage return alone
+            return ((number, line) for number, line in enumerate(self.data.splitlines(), 1) if line.strip())
         script = _SCRIPT_START.match(head)
         is_open = len(head) < 1000 and head.startswith(b"{") and head.endswith((b"{", b"[", b","))
         if not (script or head in (b"{", b"[") or (not self.is_jsonl and (is_open or head.startswith(b"[")))):

@@ -8,6 +8,7 @@ from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.records.posts import MAX_TEXT_CHARS, PostRecord
 from rumorwatch.core.records.verdicts import VerdictRecord
 from rumorwatch.settings.topics import SchemaSettings
+from rumorwatch.worker.formats.removals import MARKS, RemovalRecord
 from rumorwatch.worker.records import DeadLetter, Erasure, ReplyLabels
 
 _INPUTS = {"posts": PostRecord, "verdicts": VerdictRecord}
@@ -41,7 +42,12 @@ def schema_of(topic: str) -> dict[str, Any]:
     if topic in _OUTPUTS:  # a default lets an older record be read, but a worker writes every field
         for definition in schema["$defs"].values():
             definition["required"] = list(definition["properties"])
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, **_RULES.get(topic, {})}
+    rules = _RULES.get(topic, {})
+    if topic == "posts":  # the topic also takes the removal of an account, or of a post by its id alone
+        schema["$defs"] |= msgspec.json.schema(RemovalRecord)["$defs"]
+        removal = {"$ref": "#/$defs/RemovalRecord", "oneOf": list(map(_given, sorted(MARKS)))}
+        rules = {"anyOf": [{"$ref": schema.pop("$ref"), **rules}, removal]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, **rules}
 
 
 def print_schema(args: SchemaSettings) -> None:

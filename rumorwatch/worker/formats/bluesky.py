@@ -110,7 +110,7 @@ class _Frame(Struct, gc=False):
     account: _Account | None = None
 
 
-_decode_v1 = msgspec.json.Decoder(Event).decode
+_decode_v1 = msgspec.json.Decoder(Event, strict=False).decode
 _decode_v2 = msgspec.json.Decoder(_Frame).decode
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_embed = msgspec.json.Decoder(_Embed).decode
@@ -118,17 +118,18 @@ _decode_embed = msgspec.json.Decoder(_Embed).decode
 
 def decode_event(value: bytes | Raw) -> Event:
     """Of either version of Jetstream. Raises `ValueError` for anything else, a notice included."""
-    if (event := _event_or_notice(value)) is None:
+    if (event := _event_or_notice(bytes(value))) is None:
         raise ValueError("the frame is a notice")
     return event
 
 
-def _event_or_notice(value: bytes | Raw) -> Event | None:
-    try:
-        return _decode_v1(value)
-    except msgspec.ValidationError:
-        if b'"$type"' not in (text := bytes(value)) or b'"time_us"' in text[:200]:
-            raise
+def _event_or_notice(value: bytes) -> Event | None:
+    if value[:9] != b'{"$type":':  # which is how Jetstream starts a frame, though a file may not
+        try:
+            return _decode_v1(value)
+        except msgspec.ValidationError:
+            if b'"$type"' not in value or b'"time_us"' in value[:200]:
+                raise
     frame = _decode_v2(value)
     frame = frame.payload or frame
     if frame.kind == "error" or frame.kind.endswith("#info"):
@@ -142,7 +143,7 @@ def _event_or_notice(value: bytes | Raw) -> Event | None:
 
 
 def read(value: bytes | Raw) -> list[Item]:
-    if (event := _event_or_notice(value)) is None:
+    if (event := _event_or_notice(bytes(value))) is None:
         return ["other"]
     commit, seen_at = event.commit, event.time_us / 1e6
     if commit is None:

@@ -11,6 +11,7 @@ _TWEET_MARKS = {
     *("edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts"),
     *("note_tweet", "note_post"),
 }
+_INNER_MARKS = [f'"{mark}"'.encode() for mark in (*sorted(_TWEET_MARKS), "event_at")]
 _VIEW_HOLDERS = ("posts", "feed", "thread", "post")
 
 
@@ -18,15 +19,15 @@ def recognise(keys: Mapping[str, Raw]) -> str:
     """The name of a reader, or "" for a record that must be rumorwatch's own or a dead letter."""
 
     def text(key: str) -> bytes:
-        return bytes(keys.get(key, b""))
+        return bytes(keys[key]) if key in keys else b""
 
     if "event_id" in keys:
         return ""
-    if ("did" in keys and "time_us" in keys) or bluesky.V2_MARK in text("$type"):
+    if ("did" in keys and "time_us" in keys) or is_bluesky_view(keys):
         return "bluesky"
-    if "$type" in keys and (bluesky.V2_MARK in text("payload") or text("$type") == b'"error"'):
-        return "bluesky"
-    if is_bluesky_view(keys):
+    if "$type" in keys and (
+        bluesky.V2_MARK in text("$type") + text("payload") or text("$type") == b'"error"'
+    ):
         return "bluesky"
     if "created_utc" in keys or ("data" in keys and "kind" in keys) or b'"things"' in text("json"):
         return "reddit"
@@ -50,8 +51,7 @@ def recognise(keys: Mapping[str, Raw]) -> str:
     if b'"result_count"' in text("meta"):
         return "x-v2"
     if data := text("data"):
-        has_mark = any(f'"{mark}"'.encode() in data for mark in (*_TWEET_MARKS, "event_at"))
-        if has_mark or keys.keys() & {"includes", "matching_rules"}:
+        if "includes" in keys or "matching_rules" in keys or any(mark in data for mark in _INNER_MARKS):
             return "x-v2"
         return "reddit" if b'"created_utc"' in data else ""
     return "x-v2" if b"api.twitter.com" in text("errors") or b"api.x.com" in text("errors") else ""

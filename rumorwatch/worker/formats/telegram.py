@@ -56,7 +56,7 @@ class _Account(Struct, gc=False):
 
 
 _decode_account = msgspec.json.Decoder(_Account).decode
-_decode_chat = msgspec.json.Decoder(_Chat).decode
+_decode_chat = msgspec.json.Decoder(_Chat, strict=False).decode
 _decode_message = msgspec.json.Decoder(_Message, strict=False).decode  # epochs are quoted
 
 
@@ -76,7 +76,7 @@ def _read_chat(chat: _Chat, clock: Clock) -> list[Item]:
 
     def read_message(raw: Raw) -> list[Item]:
         message = _decode_message(raw)
-        if message.type != "message":
+        if message.type in ("service", "unsupported"):
             notices.add(message.id)
             return ["other"]
         if message.reply_to_message_id in notices and not message.reply_to_peer_id:

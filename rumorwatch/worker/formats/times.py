@@ -18,7 +18,7 @@ _ZONE_WITH_OFFSET = re.compile(r"\b(?:UTC|GMT) ?(?=[+-]\d)", re.IGNORECASE)  # d
 # After the time of day: CET, Europe/Paris, or as Windows has it, W. Europe Standard Time.
 _ZONE_NAME = re.compile(r"(.*:\d\d(?:[.,]\d+)?(?: ?[AP]M)?) (?![AP]\.?M\b)([^\W\d][^\d:]+)", re.IGNORECASE)
 _FILLER = re.compile(r" · | at | - |(?<=\d) \(\D*\)$|日")
-_PROBES = datetime(2000, 1, 1), datetime(2004, 3, 3)
+_PROBE, _OTHER_PROBE = datetime(2000, 12, 28), datetime(2004, 3, 3)  # dateutil fills gaps from these
 _SPREADSHEET_DAYS = range(30_000, 70_000)
 _FIRST_YEAR = 2006  # of any microblog
 _MAX_CHARS = 100
@@ -76,7 +76,9 @@ class Clock:
             return offset_s
 
         try:
-            when, other = (parser.parse(spelt, default=probe, tzinfos=offset_of) for probe in _PROBES)
+            when = other = parser.parse(spelt, default=_PROBE, tzinfos=offset_of)
+            if when.year == _PROBE.year or when.month == _PROBE.month or when.day == _PROBE.day:
+                other = parser.parse(spelt, default=_OTHER_PROBE, tzinfos=offset_of)
         except (parser.ParserError, ArithmeticError):
             raise ValueError(f"`{field}` is not a time: {text!r}") from None
         if when != other:

@@ -172,7 +172,9 @@ class _Page:
 
     def _text_of(self, tweet: _Tweet) -> str:
         note = tweet.note_post or tweet.note_tweet
-        return with_shown(unescape(note.text if note else tweet.text or ""), self._shown_by(tweet))
+        text = unescape(note.text if note else tweet.text or "")
+        has_more = note or tweet.entities or tweet.attachments or tweet.article or tweet.media_metadata
+        return with_shown(text, self._shown_by(tweet)) if has_more else text
 
     def _shown_by(self, tweet: _Tweet) -> Iterator[str | None]:
         for card in filter(

@@ -155,6 +155,13 @@ X_TABLES = {
         [C, at(2), RETWEET, C, [{"id": A, "type": "retweeted"}]],
         [D, at(3), "No", LOST, [{"type": "replied_to", "id": LOST}]],
     ),
+    "Meltwater": saved(
+        "Date,Time,URL,Hit Sentence,Content Type,Parent URL",
+        ["01-Mar-2026", "10:00 AM", status(A), ESCAPED, "Quote", status(77)],
+        ["01-Mar-2026", "10:01 AM", status(B), "Source?", "Reply", status(A)],
+        ["01-Mar-2026", "10:02 AM", status(C), RETWEET, "Repost", ""],
+        ["01-Mar-2026", "10:03 AM", status(D), "No", "Reply", status(LOST)],
+    ),
     "Brandwatch": "Report:,Bulk Mentions Download\nFrom:,Sun Mar 01\n\n"
     + saved(
         "Query Id,Date,Title,Snippet,Url,Full Text,Thread Id,Thread Entry Type,"
@@ -245,6 +252,28 @@ def test_reddit_tools_tables(header, thread, read):
         if row[0] not in {entry.id for _, entry in archive.events[0].revisions}
     ]
     assert ({"s1": left}, len(archive.events)) == (ON_REDDIT, 1)
+
+
+def test_comments_that_are_numbered_by_their_place(read):
+    address, day = "https://www.reddit.com/r/a/comments/s1/it_sank/", "2026-03-01"
+    comments = [[address, day, START + 60, 0, "Source?", "1"], [address, day, START + 120, 0, "No", "1_1"]]
+    files = {
+        "threads.csv": saved(
+            "url,date,timestamp,title,text,subreddit", [address, day, START, "It sank", "NA", "a"]
+        ),
+        "comments.csv": saved("url,date,timestamp,golds,comment,comment_id", *comments),
+    }
+    assert threads(read(files)) == {
+        "s1": [("s1", None, 0, "It sank"), ("s1_1", "s1", 60, "Source?"), ("s1_1_1", "s1_1", 120, "No")]
+    }
+
+
+def test_a_teams_own_groups_and_a_reposts_own_words_stay(load):
+    rows = [[A, "ferry", "", at(0), "It sank", "no"], [B, "ferry", A, at(1), "False!", "yes"]]
+    expected = {"ferry": [(A, None, 0, "It sank"), (B, A, 60, "False!")]}
+    assert threads(load(saved("id,event_id,parent_id,date,text,is_repost", *rows))) == expected
+    tweets = saved("tweet_id,claim,parent_id,date,text,seen", *rows)
+    assert threads(load(tweets, columns={"event_id": "claim"})) == expected
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,8 @@ def written_at(first: str, second: str, zone: str, layout: Layout, clock: Clock)
             )
         return at
     day = _MIDNIGHT.sub("", first)
+    if len(day) == 5 and day.isdecimal():
+        return clock.read(day, "created_at")  # which names it as a spreadsheet's
     if found := _TIME_OF_DAY.fullmatch(second):
         return clock.read(f"{day} {found[1]}:{found[2]}", "created_at", zone)
     if (found := _HOUR.fullmatch(second)) and (found[1] or layout.header.name_of("time") == "hour"):

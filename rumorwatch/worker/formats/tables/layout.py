@@ -47,17 +47,19 @@ class Layout:
         self.guessed = {field for field in self.places if field not in header.chosen}
         self.guessed -= {field for field in self.places if header.name_of(field) == plain(field)}
         thread = header.name_of("event_id")
-        is_platform = header.is_x or header.is_reddit
-        self.is_escaped = is_platform or header.is_4cat or thread == "conversationid"
-        self.thread_is_root = thread != "eventid" and (
-            is_platform or header.is_4cat or _ROOT_NAMES.fullmatch(thread) is not None
+        self.is_escaped = header.is_4cat or thread == "conversationid"
+        self.thread_is_root = bool(
+            _ROOT_NAMES.fullmatch(thread)
+            or (thread.startswith("conversationid") and header.is_x)
+            or (thread == "threadid" and (header.is_reddit or header.is_4cat))
         )
         # A thread's id may be a mere name. Only the whole table can tell, by a row that has it as its own.
         self.thread_may_be_root = "event_id" in self.guessed and not self.places.keys() & {
             "parent_id",
             "is_reply",
         }
-        self.has_reposts = header.is_x or bool(self.places.keys() & {"repost_of", "is_repost", "kind"})
+        telling = {"repost_of", "is_repost", "kind", *([] if header.is_own else ["url"])}
+        self.has_reposts = header.is_x or bool(self.places.keys() & telling)
         found = re.search(r"\(((?:UTC|GMT)?[+-][\d:]+|[A-Z]{3,4})\)\s*$", self.name_of("created_at"))
         self.zone = (
             found[1] if found else "UTC" if header.name_of("created_at").endswith(("utc", "gmt")) else ""

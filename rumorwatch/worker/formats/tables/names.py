@@ -15,7 +15,7 @@ NO_COLUMN = "-"  # as a name in --columns
 _POST = "(post|comment|tweet|status|message|msg)"
 _ABOVE = "(inreplyto|replyto|repliedto|replyingto|isreplyto|parent)"
 _USER = "((author|user|account|fromuser|twitter|x)(publicmetrics)?)?"
-EPOCH_NAMES = "unixtimestamp|createdutc|dateunixtime|timestamputc"
+_EPOCH_NAMES = "unixtimestamp|(comment)?createdutc|dateunixtime|timestamputc"
 _CLOCK_NAMES = "(created?|post|posted|published|publish|tweet|postcreated)?time(utc|ofday)?"
 
 # For each field, patterns of plain names, the best first. An earlier field has the first pick.
@@ -29,12 +29,12 @@ _USUAL = {
     "parent_id": [
         "parentid",
         "inreplyto(status|tweet)idstr|(twitter|x)replyto|referenced(tweets|posts)repliedtoid",
-        f"({_ABOVE}|replied|(record)?replyparent){_POST}?(id|uri|url)",
+        f"({_ABOVE}|replied|(record)?replyparent){_POST}?(id|uri|url)|commentparentid",
         f"({_ABOVE}|replyparent){_POST}?",
     ],
     "created_at": [
         "createdat",
-        EPOCH_NAMES,
+        _EPOCH_NAMES,
         "timestamp|datetime(utc)?|(posted|published|sent|tweetcreated|recordcreated)at",
         "created|published|postcreated",
         "(post|created|publish|published|tweet)?date(utc|gmt|created)?",
@@ -58,7 +58,7 @@ _USUAL = {
     "is_reply": ["isreply"],
     "kind": [
         "(tweet|engagement|sourcetweet|reference|referencedtweet)type",
-        "threadentrytype|(content|post)type",
+        "threadentrytype|(content|post|message)type",
     ],
     "references": ["referenced(tweets|posts)"],
     "versions": ["edithistory(tweet|post)ids"],
@@ -80,7 +80,8 @@ _USUAL = {
     "label": ["label", "verdict"],
 }
 _X_NAME = re.compile("tweet|twitter|statusid|screenname|publicmetrics|^xre")
-_REDDIT_NAMES = {"subreddit", "selftext", "createdutc", "submissionid", "linkid"}
+_REDDIT_NAMES = {"subreddit", "selftext", "createdutc", "submissionid", "linkid", "golds"}
+_MESSAGE_TABLES = {"postcreated", "peerid", "fromid", "senderid", "replytomsgid"}
 
 
 class Header:
@@ -95,6 +96,9 @@ class Header:
         self.is_x = not (self.is_own or self.is_reddit) and any(map(_X_NAME.search, has))
         self.is_twarc = any(name.strip().startswith(("referenced_tweets.", "__twarc")) for name in names)
         self.is_4cat = {"threadid", "unixtimestamp"} <= has
+        self.numbers_by_place = {"golds", "commentid"} <= has  # RedditExtractoR
+        if self.is_reddit and plain(chosen.get("text", "")) == "title":  # which is read with the rest anyway
+            self.chosen = chosen = {field: name for field, name in chosen.items() if field != "text"}
         self.found: dict[str, list[int]] = {}  # each field's column, or all that could equally be it
         self._taken: set[int] = set()
         for field, name in chosen.items():
@@ -144,11 +148,15 @@ class Header:
                 ]  # Brandwatch and 4CAT's Telegram mean something else by thread
             case "event_id" if self.name_of("id") == "commentid" or self.is_reddit:
                 return [*usual, "(post|tweet|status|video|article|parentpost)id"]
-            case "text":
-                return [*usual, "comment" if self.is_reddit else "tweet"]
+            case "text" if self.is_reddit:
+                return ["comment(body|text)", *usual, "comment|post(body|text)"]
+            case "text":  # `message` is the text for CrowdTangle and Telethon
+                return [*usual, "tweet|posttext", *(["message"] if has & _MESSAGE_TABLES else [])]
             case "long_text" if "text" in self.chosen:
                 return []
-            case "title" if self.is_reddit or self.name_of("text") in ("body", "content"):
+            case "title" if self.is_reddit:
+                return ["title", "subject"]
+            case "title" if self.name_of("text") in ("body", "content"):
                 return [] if self.is_x or "text" in self.chosen else ["title", "subject"]
             case "time" if "created_at" not in self.chosen and self.name_of("created_at") in (
                 "timestamp",
@@ -160,7 +168,10 @@ class Header:
             case "kind" if not (self.is_own or self.is_twarc):
                 return [*usual, "type|kind"]
             case "url" if self.is_reddit:
-                return ["permalink|fulllink", *([] if has & {"title", "subject"} else ["url"])]
+                return [
+                    "permalink|fulllink",
+                    *([] if has & {"title", "subject"} and "id" in self.found else ["url"]),
+                ]
             case "url" if self.is_x:
                 return [*usual, "link"]
             case "link":
