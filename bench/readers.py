@@ -83,7 +83,7 @@ def telegram(n: int, root: int) -> Record:
 
 
 def twarc_row(n: int, root: int) -> Record:
-    tweet = x_v2(n, root)["data"]
+    tweet: Record = x_v2(n, root)["data"]
     parent = tweet["conversation_id"] if tweet.pop("referenced_tweets") else ""
     return tweet | {"referenced_tweets.replied_to.id": parent, "referenced_tweets.retweeted.id": ""}
 

@@ -40,6 +40,12 @@ def jetstream(n, operation="create", at=None, **record):
     }
 
 
+def account(status):
+    """Of the root's author."""
+    state = {"active": False, "status": status} if status else {"active": True}
+    return {"did": "did:plc:user0", "time_us": int(START + 900) * 10**6, "kind": "account", "account": state}
+
+
 def bluesky():
     def reply(n):
         return jetstream(
@@ -183,6 +189,15 @@ PLATFORMS = {"bluesky": bluesky, "x-v1": x_v1, "x-v2": x_v2, "mastodon": mastodo
 
 def encoded(records):
     return [json.dumps(record).encode() for record in records]
+
+
+def damaged(value, rng):
+    if isinstance(value, dict):
+        return {key: damaged(inner, rng) for key, inner in value.items() if rng.random() > 0.02}
+    if isinstance(value, list) and rng.random() > 0.05:
+        return [damaged(inner, rng) for inner in value]
+    junk = [None, "", -1, 1e300, 10**30, "x" * 300, [], {}, [{}], True, "1969-01-01T00:00:00Z"]
+    return rng.choice(junk) if rng.random() < 0.06 else value
 
 
 def whole_feed(name):

@@ -16,7 +16,17 @@ from rumorwatch.worker.formats import Dialect
 from tests import platforms
 from tests.live import consume, produce, wait_until
 from tests.made_up import play, post
-from tests.platforms import EDITED_TEXT, PARENTS, PLATFORMS, TEXTS, TIMES, encoded, jetstream, whole_feed
+from tests.platforms import (
+    EDITED_TEXT,
+    PARENTS,
+    PLATFORMS,
+    TEXTS,
+    TIMES,
+    damaged,
+    encoded,
+    jetstream,
+    whole_feed,
+)
 
 
 def stored_texts(store, event_id):
@@ -69,6 +79,23 @@ def test_the_worker_and_the_replay_apply_edits_and_deletions_alike(
     assert worker.metric("rumorwatch_dead_letters_total") == 0
     skipped = {"bluesky": "like", "mastodon": "private"}.get(name, "other")
     assert worker.metric("rumorwatch_skipped_total", reason=skipped) == 1
+
+
+def test_a_replay_of_removals_alone_takes_posts_from_live_workers(
+    kafka, namespace, thread_worker, finish, command, tmp_path
+):
+    thread_worker("--threshold", 0)
+    produce(kafka, f"{namespace}.posts", [(b"", value) for value in encoded(platforms.bluesky()[0])])
+    store, root = finish(), platforms.uri(0)
+    (tmp_path / "gone").write_bytes(
+        b"\n".join(encoded([platforms.account("deleted"), jetstream(1, "delete")]))
+    )
+    assert command("replay", tmp_path / "gone", "--kafka", kafka, "--namespace", namespace)[0] == 0
+    wait_until(lambda: stored_texts(store, root) == ["", TEXTS[2]], "both posts are gone")
+    alerts = f"{namespace}.alerts"
+    wait_until(
+        lambda: json.loads(consume(kafka, alerts)[-1])["type"] == "retracted", "the alert is retracted"
+    )
 
 
 def test_two_workers_put_unkeyed_replies_in_their_threads(kafka, namespace, thread_worker, finish):
@@ -148,22 +175,11 @@ def test_columns_name_the_fields_of_any_json():
 
 @pytest.mark.parametrize("name", PLATFORMS)
 def test_a_damaged_record_gives_sound_posts_or_a_reason(name):
-    rng, junk = (
-        random.Random(0),
-        [None, "", -1, 1e300, 10**30, "x" * 300, [], {}, [{}], True, "1969-01-01T00:00:00Z"],
-    )
-
-    def damaged(value):
-        if isinstance(value, dict):
-            return {key: damaged(inner) for key, inner in value.items() if rng.random() > 0.02}
-        if isinstance(value, list) and rng.random() > 0.05:
-            return list(map(damaged, value))
-        return rng.choice(junk) if rng.random() < 0.06 else value
-
+    rng = random.Random(0)
     records, entries = list(map(json.loads, whole_feed(name))), []
     for _ in range(3000):
         for item in Dialect(rng.choice(["auto", name])).read(
-            json.dumps(damaged(rng.choice(records))).encode()
+            json.dumps(damaged(rng.choice(records), rng)).encode()
         ):
             if isinstance(item, Loose | Post | Deletion):
                 entries.append(item)

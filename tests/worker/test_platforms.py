@@ -1,17 +1,19 @@
 """What each platform's posts show, its other shapes of record, and its ways of saying that a post is gone."""
 
 import json
+import random
 
 import pytest
+from msgspec.structs import replace
 
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.accounts import DeletedAccount
-from rumorwatch.core.records.posts import Deletion, Loose, Post
+from rumorwatch.core.records.posts import Deletion, Loose, Post, decode_post, encode_post
 from rumorwatch.worker.formats import Dialect, bluesky
 from rumorwatch.worker.formats.removals import keyed_record
 from tests import platforms
 from tests.made_up import START
-from tests.platforms import ROOT_TEXT, TIMES, iso, jetstream, snowflake, telegram, uri
+from tests.platforms import ROOT_TEXT, TIMES, account, damaged, iso, jetstream, snowflake, telegram, uri
 
 
 def read(record, **dialect):
@@ -65,11 +67,6 @@ def frame(kind, event):
     payload = {"$type": f"network.bsky.jetstream.subscribeEvents#{kind}", "seq": 1, "did": event["did"]}
     payload |= event.get("commit") or {"account": event["account"]}
     return {"$type": "message", "payload": payload | {"time": iso(event["time_us"] / 1e6)}}
-
-
-def account(status):
-    state = {"active": False, "status": status} if status else {"active": True}
-    return {"did": "did:plc:a", "time_us": int(START * 1e6), "kind": "account", "account": state}
 
 
 def test_jetstreams_v2_frames_read_as_its_v1_events():
@@ -249,7 +246,7 @@ def test_what_reddit_still_shows_or_may_show_again_is_not():
 
 
 def test_only_a_deleted_account_loses_its_posts():
-    assert read(account("deleted")) == [DeletedAccount("did:plc:a", START)]
+    assert read(account("deleted")) == [DeletedAccount("did:plc:user0", START + 900)]
     for status in (None, "deactivated", "suspended", "takendown"):
         assert read(account(status)) == ["other"]
     for kind in ("user_delete", "user_undelete", "user_suspend", "user_protect"):
@@ -295,3 +292,27 @@ def test_telegram_keeps_chats_apart_and_topics_from_being_threads():
     assert (notice, private) == ("other", "private")
     assert (poll.id, poll.parent_id, poll.text, poll.created_at) == ("8/10", None, "Did it?", START)
     assert (reply.id, reply.parent_id) == ("8/2", "7/1")
+
+
+def test_a_damaged_record_of_these_shapes_gives_sound_posts_or_a_reason():
+    status, tweet = platforms.mastodon()[0][2]["reblog"], platforms.x_v1()[0][0]
+    quoted = embed("record#view", record={"value": {"text": "It sank", "embed": CARD}})
+    records = [
+        *telegram()[0],
+        frame("commit", jetstream(0, text="", embed=embed("recordWithMedia", media=PICTURES))),
+        frame("account", account("deleted")),
+        {"thread": {"post": view(1, embed=quoted), "parent": {"post": view(0)}, "replies": [GONE]}},
+        {"feed": [{"post": view(0), "reason": {"by": {"did": "did:plc:b"}, "indexedAt": iso(START)}}]},
+        status | {"card": {"title": "Headline"}, "quote": {"quoted_status": status}, "url": "https://a.org"},
+        tweet | {"quoted_status": tweet, "edit_info": {"edit": {"initialTweetId": snowflake(START - 9)}}},
+        {"data": {"user_delete": {"user": {"id": "7"}, "event_at": iso(START)}}},
+        {"id": "7", "action": "delete", "reason": "deleted", "created_at": iso(START)},
+        {"json": {"data": {"things": [SUBMISSION | {"crosspost_parent_list": [SUBMISSION]}, COMMENT]}}},
+    ]
+    rng, kinds = random.Random(0), set()
+    for _ in range(4000):
+        for item in Dialect().read(json.dumps(damaged(rng.choice(records), rng)).encode()):
+            kinds.add(type(entry := item.entry if isinstance(item, Loose) else item))
+            if isinstance(entry, Post | Deletion):
+                assert decode_post(encode_post(replace(entry, event_id="e"))).id == entry.id
+    assert kinds == {Post, Deletion, DeletedAccount, BadPost, str}

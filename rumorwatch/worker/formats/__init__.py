@@ -16,6 +16,7 @@ from rumorwatch.worker.formats.fields import Item, each_of, leniently
 from rumorwatch.worker.formats.recognise import is_bluesky_view, recognise
 from rumorwatch.worker.formats.tables.cells import cell_of
 from rumorwatch.worker.formats.tables.layout import layout_of
+from rumorwatch.worker.formats.tables.names import MAX_COLUMNS
 from rumorwatch.worker.formats.tables.rows import Copy, Row
 from rumorwatch.worker.formats.times import Clock
 
@@ -60,13 +61,15 @@ class Dialect:
         except (ValueError, RecursionError) as error:
             # A new error, since the one raised holds every frame that it passed, and the record with them.
             reason = error.reason if isinstance(error, BadPost) else "invalid_field"
-            if reason == "invalid_json" and value and len(value) > MAX_RECORD_BYTES:  # no platform's page
+            is_line = max_bytes <= MAX_PAGE_BYTES
+            if reason == "invalid_json" and is_line and len(value or b"") > MAX_RECORD_BYTES:  # and no page
                 return [BadPost("too_large", f"the record is past the limit of {MAX_RECORD_BYTES} bytes")]
             return [BadPost(reason, str(error))]
 
     def row_of(self, keys: Mapping[str, Raw]) -> Row:
         """An object as a row of a table. A chosen column may be a path, such as user.id."""
-        names = (*keys, *(name for name in self.columns.values() if "." in name and name not in keys))
+        paths = (name for name in self.columns.values() if "." in name and name not in keys)
+        names = (*paths, *islice(keys, MAX_COLUMNS))
         layout, cells = layout_of(names, self.columns), [""] * len(names)
         for at in (*layout.places.values(), *layout.shown):
             first, *rest = [names[at]] if names[at] in keys else names[at].split(".")

@@ -46,7 +46,7 @@ class _User(Struct, gc=False):
 
 class _Entities(Struct, gc=False):
     mentions: Annotated[tuple[_User, ...], FEW] = ()
-    urls: tuple[Card, ...] = ()
+    urls: Annotated[tuple[Card, ...], FEW] = ()
 
 
 class _Media(Struct, gc=False):
@@ -55,8 +55,8 @@ class _Media(Struct, gc=False):
 
 
 class _Attachments(Struct, gc=False):
-    media_keys: tuple[str | _Media, ...] = ()  # 4CAT expands them in place
-    media: tuple[_Media, ...] = ()  # and twarc here
+    media_keys: Annotated[tuple[str | _Media, ...], FEW] = ()  # 4CAT expands them in place
+    media: Annotated[tuple[_Media, ...], FEW] = ()  # and twarc here
 
 
 class _LongText(Struct, gc=False):
@@ -82,7 +82,7 @@ class _Tweet(Struct, gc=False):
     article: Card | None = None
     entities: _Entities | None = None
     attachments: _Attachments | None = None
-    media_metadata: tuple[_Media, ...] = ()
+    media_metadata: Annotated[tuple[_Media, ...], FEW] = ()
     lang: Language | None = None
 
     def reference(self, *types: str) -> "_Tweet | None":

@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import random
 import re
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.records.posts import decode_post, encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.formats.times import Clock
@@ -254,6 +256,12 @@ def test_reddit_tools_tables(header, thread, read):
     assert ({"s1": left}, len(archive.events)) == (ON_REDDIT, 1)
 
 
+def test_a_removed_comment_in_a_table_with_no_mark_of_reddit(load):
+    assert list(threads(load(COMMENTS.replace("id,", "comment_id,", 1).replace("No", "[removed]")))["p"]) == [
+        ("c1", "p", 0, "Source?")
+    ]
+
+
 def test_comments_that_are_numbered_by_their_place(read):
     address, day = "https://www.reddit.com/r/a/comments/s1/it_sank/", "2026-03-01"
     comments = [[address, day, START + 60, 0, "Source?", "1"], [address, day, START + 120, 0, "No", "1_1"]]
@@ -399,3 +407,28 @@ def test_a_row_that_comes_again_is_a_duplicate_only_if_it_is_the_same(load):
     archive = load(saved("id,date,text", *rows))
     assert archive.left_out == {"duplicate": 1, "changed copy of a post": 1}
     assert re.search("line 4.*different content.*line 2", archive.problems[0])
+
+
+def test_a_table_with_cells_out_of_place_gives_sound_posts_or_a_reason(load):
+    rng, outcomes = random.Random(0), set()
+    tables = [*X_TABLES.values(), SUBMISSIONS, CHANNELS]
+    cells = [
+        *re.findall(r"[^,\t\r\n\"]+", "".join(tables)),
+        "{",
+        "[{}]",
+        "x" * 300,
+        "1e999",
+        "0001-01-01 00:00 CET",
+    ]
+    for _ in range(600):
+        parts = re.split(r"([,\t\r\n\"])", rng.choice(tables))
+        for _ in range(rng.randint(1, 4)):
+            parts[rng.randrange(0, len(parts), 2)] = rng.choice(cells)
+        try:
+            entries = load("".join(parts)).stream()
+        except UserError:
+            outcomes.add("refused")
+        else:
+            outcomes.add(len(entries))
+            assert [decode_post(encode_post(each)) for each in entries] == entries
+    assert outcomes >= {"refused", 2, 3, 4}

@@ -12,20 +12,10 @@ from rumorwatch.replay.readers import read_archive, scan_archive
 from rumorwatch.worker.formats import Dialect
 from tests import platforms
 from tests.made_up import START
-from tests.platforms import ROOT_TEXT, jetstream, uri
+from tests.platforms import ROOT_TEXT, account, jetstream, uri
 from tests.replay.readers.layouts import lines, own_post
 
 THREAD = platforms.bluesky()[0]
-
-
-def account(status, n=0):
-    state = {"active": False, "status": status}
-    return {
-        "did": f"did:plc:user{n}",
-        "time_us": int(START + 900) * 10**6,
-        "kind": "account",
-        "account": state,
-    }
 
 
 @pytest.mark.parametrize(("status", "last"), [("deleted", "retracted"), ("deactivated", "raised")])

@@ -115,6 +115,6 @@ def layout_of(names: tuple[str, ...], chosen: Mapping[str, str]) -> Layout:
     return _layout_of(names, tuple(chosen.items()))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _layout_of(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Layout:
     return Layout(Header(names, dict(chosen)))

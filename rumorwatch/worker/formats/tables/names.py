@@ -10,6 +10,7 @@ LABEL_FIELDS = ("label", "stance", "story", "split", "source")
 # What only tables have. Each changes how a post's own fields are read.
 EXTRA_FIELDS = ("time", "zone", "title", "long_text", "repost_of", "is_repost", "is_reply", "kind", "channel")
 FIELDS = (*PostRecord.__struct_fields__, *LABEL_FIELDS, *EXTRA_FIELDS)
+MAX_COLUMNS = 2000  # any further ones are not looked at
 NO_COLUMN = "-"  # as a name in --columns
 
 _POST = "(post|comment|tweet|status|message|msg)"
@@ -88,6 +89,7 @@ class Header:
     """A table's names, and the tool that they point to."""
 
     def __init__(self, names: Sequence[str], chosen: Mapping[str, str]) -> None:
+        names = names[:MAX_COLUMNS]
         self.names, self.chosen = names, chosen
         self.plain = [plain(re.sub(r"(?<=\w) ?\(.*\)\s*$", "", name[:200])) for name in names]
         has = set(self.plain)
@@ -116,7 +118,7 @@ class Header:
 
     def unused(self, pattern: str) -> list[int]:
         match = re.compile(pattern).fullmatch
-        return [at for at, name in enumerate(self.plain) if match(name) and at not in self._taken]
+        return [at for at, name in enumerate(self.plain) if name and match(name) and at not in self._taken]
 
     def lacking(self) -> list[str]:
         has = set(self.found)

@@ -43,7 +43,17 @@ class Row(WrittenRow):
                 return ["unplaced"]
         self._add_shown(post)
         if self.is_reddit:
-            return self._on_reddit(post)
+            self._as_on_reddit(post)
+        if self.given.get("removed") == reddit.AWAITS_REVIEW:
+            return ["other"]
+        if self._is_removed(post):
+            post.text = ""
+            # With no event, its replies can find their thread only through it.
+            return (
+                [Deletion(post.id, post.event_id)]
+                if post.event_id
+                else [Loose(post), Loose(Deletion(post.id, ""))]
+            )
         return [self._on_x(post) if self.is_x else post if post.event_id else Loose(post)]
 
     def labels(self) -> dict[str, str]:
@@ -121,16 +131,14 @@ class Row(WrittenRow):
             post.event_id, post.parent_id = "", None
         return x_v1.as_version(post, versions[0] if versions else None)
 
-    def _on_reddit(self, post: Post) -> list[Item]:
+    def _as_on_reddit(self, post: Post) -> None:
         post.event_id = post.event_id or ("" if post.parent_id else post.id)
         post.author_id = None if reddit.is_gone(post.author_id) else post.author_id
         post.url = reddit.address_of(post, self.given.get("url")) if post.event_id else post.url
+
+    def _is_removed(self, post: Post) -> bool:
+        """Many tables of Reddit's comments have no column that is Reddit's alone."""
+        if self.header.is_own or self.is_x:
+            return False
         fields = ("text", "long_text") if post.parent_id else ("text", "long_text", "title")
-        if (removed := self.given.get("removed")) == reddit.AWAITS_REVIEW:
-            return ["other"]
-        if not (removed or any(reddit.is_gone(self.given.get(field)) for field in fields)):
-            return [post if post.event_id else Loose(post)]
-        if post.event_id:
-            return [Deletion(post.id, post.event_id)]
-        post.text = ""  # its replies find their thread only through it
-        return [Loose(post), Loose(Deletion(post.id, ""))]
+        return "removed" in self.given or any(reddit.is_gone(self.given.get(field)) for field in fields)

@@ -45,8 +45,9 @@ class WrittenRow:
         self.is_x = self.header.is_x or (
             not self.header.is_own and bool(_TWEET_ID.match(given.get("url", "")))
         )
+        above = given.get("parent_id") or given.get("event_id", "")
         self.is_reddit = self.header.is_reddit or bool(
-            _REDDIT_KIND.match(given.get("parent_id", "")) and not _REDDIT_KIND.match(given.get("id", ""))
+            _REDDIT_KIND.match(above) and not (self.header.is_own or _REDDIT_KIND.match(given.get("id", "")))
         )
 
     def as_written(self) -> Entry:
