@@ -11,10 +11,10 @@ from rumorwatch.core.cases.claims import decision
 from rumorwatch.core.cases.desk import Desk, Position
 from rumorwatch.core.cases.files import CaseFiles, decode_ids, pack
 from rumorwatch.core.cases.following import Follower
-from rumorwatch.core.cases.forgetting import forget, is_touched
+from rumorwatch.core.cases.forgetting import forget
 from rumorwatch.core.cases.grouping import LOOK_BACK, Grouping
 from rumorwatch.core.cases.indexes import Indexes
-from rumorwatch.core.cases.judging import review, standing_in, tell
+from rumorwatch.core.cases.judging import review, standing_in
 from rumorwatch.core.cases.lookup import stored_roots
 from rumorwatch.core.cases.telling import Teller
 from rumorwatch.core.engine.batch import Scored
@@ -110,22 +110,6 @@ class Cases:
             left = awaiting[len(claim_ids) :]
             notes.put(LOOK_BACK, pack(left) if left else b"", Life.LASTING)
         return Filed([], notes.changes())
-
-    def sweep(self, event_ids: Sequence[str], erased: Ledger) -> Filed:
-        """Corrects or retracts these cases' alerts for what has been erased, even if their events expired.
-
-        Call it for every case, once the stored events have been swept and scored again.
-        """
-        desk = self._desk(erased)
-        found = desk.files.with_cases(event_ids)
-        touched = [
-            each for each in event_ids if each in found and is_touched(each, desk.files.case(each), erased)
-        ]
-        leads = [lead for lead in desk.stored_leads(touched, 0.0) if lead.steps]
-        tell(desk, leads)
-        for lead in leads:
-            forget(desk, lead.event_id)
-        return Filed(desk.alerts, desk.files.changes())
 
     def _desk(self, erased: Ledger | None) -> Desk:
         self.indexes.refresh()

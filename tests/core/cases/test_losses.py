@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from rumorwatch.core.cases.desk import Position
+from rumorwatch.core.cases.forgetting import is_touched
 from rumorwatch.core.cases.stage import Cases
 from rumorwatch.core.engine.batch import score_batch
 from rumorwatch.core.engine.erasure import Ledger, erasure_of
@@ -27,9 +28,13 @@ def alert_with_replies():
     return play([first, *replies("a", 4), edit(first, DAM)], threshold=0), first
 
 
-def sweep(played, *erasure):
-    filed = played.session.cases.sweep(["a"], Ledger([erasure_of(*erasure)]))
-    played.session.case_store.write(filed.notes)
+def sweep(played, *erasure, event="a"):
+    """What a worker does with an event whose case an erasure touches."""
+    session, erased = played.session, Ledger([erasure_of(*erasure)])
+    unsettled = [event] if is_touched(event, session.case(event), erased) else []
+    scored = score_batch([], session.store, session.catalogue, erased=erased, unsettled=unsettled)
+    filed = session.cases.take(scored, erased=erased)
+    session.case_store.write(filed.notes)
     return filed.alerts
 
 
@@ -68,8 +73,7 @@ def test_an_erased_event_leaves_no_name_but_its_confirmed_claim_still_finds_copi
         threshold=0,
     )
     expire(played.feed([root("copy", f"{DAM} wow", 5)]), "secret-event")
-    filed = played.session.cases.sweep(["secret-event"], Ledger([erasure_of("event", "secret-event")]))
-    played.session.case_store.write(filed.notes)
+    sweep(played, "event", "secret-event", event="secret-event")
     stored = played.session.case_store.notes
     assert b"secret-event" not in msgspec.msgpack.encode(stored)
     assert raised(played.feed([root("c", DAM, 9)]))["c"].reason == "copy"
