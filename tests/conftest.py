@@ -81,6 +81,14 @@ def program():
     return find
 
 
+@pytest.fixture(scope="module")
+def browser(program):
+    from tests.browser import CHROMIUM, chromium  # only the tests of pages need Playwright
+
+    with chromium(program(*CHROMIUM)) as started:
+        yield started
+
+
 @pytest.fixture(scope="session")
 def shared_data() -> Path:
     """The public data sets, where they lie beside the checkout."""

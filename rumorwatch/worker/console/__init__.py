@@ -1,0 +1,1 @@
+"""`rumorwatch console`: the web app in which a team reviews cases."""

@@ -1,0 +1,1 @@
+"""`rumorwatch console --demo`: made-up posts, run through the real two stages in memory."""
