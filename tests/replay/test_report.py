@@ -1,44 +1,38 @@
 """The backtest report, in a real browser."""
 
 import random
+import re
 import statistics
 import string
 from datetime import datetime
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from msgspec.structs import replace
+from playwright.sync_api import expect
 
 from rumorwatch.cli import main
-from rumorwatch.core.cases.policy import to_confidence
-from tests.made_up import deletion, play, post, stream, write_jsonl
+from rumorwatch.core.scoring.folder import save_model
+from rumorwatch.replay.report import collector
+from rumorwatch.replay.seen import save_seen
+from tests.browser import assert_accessible, watched_page
+from tests.made_up import START, deletion, play, post, stream, tiny_model, write_jsonl
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!-- $data ${1} and the \u2028 ferry"
 
 
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program("chromium", "chromium-browser", "google-chrome")
-        )
-
-
 @pytest.fixture
 def open_report(browser, tiny_folder, tmp_path):
-    page, troubles = browser.new_page(), []
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("request", lambda request: request.url.endswith("report.html") or troubles.append(request.url))
+    report = tmp_path / "report.html"
 
     def show(entries, *options, labels=lambda each: {}):
-        archive, report = write_jsonl(tmp_path / "<b>posts.jsonl", entries, labels), tmp_path / "report.html"
-        assert main(["replay", str(archive), f"--model={tiny_folder}", f"--report={report}", *options]) == 0
+        archive = write_jsonl(tmp_path / "<b>posts.jsonl", entries, labels)
+        model = [] if any(each.startswith("--model") for each in options) else [f"--model={tiny_folder}"]
+        assert main(["replay", str(archive), *model, f"--report={report}", *options]) == 0
         page.goto(report.as_uri())
         return page
 
-    yield show
-    page.close()
-    assert troubles == []
+    with watched_page(browser, report.as_uri()) as page:
+        yield show
 
 
 def figures(page, where):
@@ -75,47 +69,115 @@ def test_the_trade_off_is_what_a_replay_at_that_threshold_gives(open_report):
     )
 
 
-def test_a_case_opens_to_its_timeline_replies_and_evidence_all_as_text(open_report):
+def test_a_case_opens_to_its_timeline_thread_and_evidence_all_as_text(open_report):
     replies = [each for each in stream(1, events=1, most_replies=200) if each.parent_id]
-    gone = post("gone", text="the river and the crowd", event="deleted")
-    posts = [post("p0", text=HOSTILE, event="e0"), post("x", "p0", 1, HOSTILE, "e0"), *replies]
-    page = open_report(
-        [*posts, post("c", at=5, text=HOSTILE, event="<i>copy"), gone, deletion(gone)], "--threshold=0"
-    )
-    expect(page.locator("#rows tr")).to_have_count(2)
+    posts = [post("p0", text=HOSTILE, event="e0"), post("x", "p0", 1, HOSTILE + " so" * 200, "e0"), *replies]
+    page = open_report([*posts, post("c", at=5, text=HOSTILE, event="<i>copy")], "--threshold=0")
     page.get_by_role("button", name="</script>").click()
     assert page.locator("blockquote").text_content() == HOSTILE
     assert (page.title(), page.locator("img, i, h1 b").count()) == ("rumorwatch backtest", 0)
-    played = play(posts)
-    assert (
-        figures(page, "#detail")["Final"] == f"{min(to_confidence(played.score('e0').log_odds), 0.999):.1%}"
+    played = play(posts, threshold=0)
+    totals = [played.alerts[0].log_odds, next(played.session.results()).final.now]
+    for table, log_odds in zip(page.locator(".evidence").all(), totals, strict=True):
+        *shares, total = (float(each.replace("−", "-")) for each in table.locator(".share").all_inner_texts())
+        assert (sum(shares), total) == (pytest.approx(total), pytest.approx(log_odds, abs=0.006))
+    expect(page.locator(".alert-label")).to_have_text("Alert on the first post")
+    expect(page.locator(".post").nth(1)).to_contain_text("(cut short)")
+    assert page.locator(".post").count() == min(len(posts), 100)
+    assert_accessible(page)
+    page.locator(".choice").nth(1).click()
+    expect(page.locator("#tags")).to_contain_text("Event <i>copy")
+
+
+def test_deleted_text_is_nowhere_in_the_page(open_report):
+    gone, reply = (
+        post("gone", text="the quokka and the crowd", language="en"),
+        post("r", "gone", 1, "a wombat"),
     )
-    assert page.locator("#detail circle").count() > 10
-    colours = page.locator(".post").evaluate_all(
-        "rows => rows.map(row => [row.classList[1], getComputedStyle(row).borderLeftColor])"
-    )
-    by_role = dict(colours)
-    assert by_role.keys() == {"root", *(stance for _, _, stance in played.reply_labels)}
-    assert len(set(by_role.values())) == len(by_role) > 2
-    page.locator("#member").select_option(index=1)
-    expect(page.locator("#detail")).to_contain_text("Event <i>copy")
-    page.keyboard.press("Escape")
-    page.get_by_role("button", name="the river").click()
-    assert figures(page, "#detail")["Alert"] == "root deleted"
+    ends = [replace(deletion(each), deleted_at=START + 60) for each in (reply, gone)]
+    page = open_report([gone, reply, *ends], "--threshold=0")
+    page.get_by_role("button", name="the root was deleted").click()
+    expect(page.locator("blockquote")).to_contain_text("deleted or erased")
+    assert not re.search("quokka|wombat", page.content())
+
+
+def test_reload_back_and_forward_keep_the_controls_and_the_results_together(open_report):
+    def state():
+        controls = page.get_by_role("searchbox", include_hidden=True), page.locator("#threshold")
+        shown = figures(page, "#readout")["Threshold"], page.locator("#rows tr").count()
+        return (
+            *(each.input_value() for each in controls),
+            *shown,
+            page.locator("dialog[open] #tags").all_inner_texts(),
+        )
+
+    page = open_report([*stream(0), post("z", "p0", 9000, "A zebra crossed", "e3")], "--threshold=0")
+    states = [state()]
+    for change in (
+        lambda: page.locator("#threshold").fill("77"),
+        lambda: page.get_by_role("searchbox").fill("crossed  ZEBRA "),
+        lambda: page.locator("#rows button").click(),
+    ):
+        change()
+        states.append(state())
+    assert (len(set(map(str, states))), states[-1][3], "e3" in states[-1][4][0]) == (4, 1, True)
+    for move, at in (
+        (page.reload, 3),
+        (page.go_back, 2),
+        (page.go_back, 1),
+        (page.go_back, 0),
+        (page.go_forward, 1),
+    ):
+        move()
+        assert state() == states[at]
+
+
+def test_every_missed_rumour_and_false_alarm_can_be_listed_or_the_page_says_how_many(
+    open_report, monkeypatch
+):
+    posts, rumours = stream(0, events=60, most_replies=3), {f"e{n}" for n in range(0, 60, 2)}
+    alerted = {each.event_id for each in play(posts, threshold=0.9).alerts}
+    missed = len(rumours - alerted)
+    monkeypatch.setattr(collector, "MOST_NEAR_MISSES", 1)
+    for most, words in ((1000, f"of {missed} events."), (2, f"of the {missed} missed rumours")):
+        monkeypatch.setattr(collector, "MOST_MISSED", most)
+        page = open_report(posts, "--threshold=0.9", labels=lambda each: {"label": each.event_id in rumours})
+        page.get_by_label("Show").select_option("missed")
+        expect(page.locator("#count")).to_contain_text(words)
+    page.get_by_label("Show").select_option("false_alarms")
+    expect(page.locator("#count")).to_contain_text(f"of {len(alerted - rumours)} events.")
+    assert_accessible(page)
+    page.locator("#rows button").first.click()
+    expect(page.locator("#tags")).to_contain_text("Labelled non-rumour")
+
+
+def test_it_gives_the_true_daily_mean_and_opens_on_the_model_that_scored_most(open_report, tmp_path):
+    for name, threshold in (("en", 0.0001), ("zh", 0.0002)):
+        model = tiny_model(languages=[name], seed=len(name) + (name == "zh"))
+        model.card.threshold, model.card.name = threshold, name
+        save_model(model, tmp_path / "models" / name)
+        save_seen([], tmp_path / "models" / name)
+    burst = [post("p", at=n, text="真 假", event=f"z{n}", language="zh") for n in range(58)]
+    lone = [post("p", at=86_400 * day, event=f"e{day}", language="en") for day in (-20, 10)]
+    page = open_report([*burst, *lone], f"--model={tmp_path / 'models'}")
+    totals, readout = figures(page, "#totals"), figures(page, "#readout")
+    assert (totals["Alerts a day"], totals["Busiest day, 2026-03-01"]) == ("2", "58")
+    assert (readout["Threshold"], readout["Alerts a day"], readout["Busiest day"]) == ("0.0002", "2", "58")
 
 
 def test_five_thousand_cases_are_sorted_filtered_and_paged_in_a_small_document(open_report):
     rng = random.Random(0)
     texts = [
-        " ".join("".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(8)) for _ in range(5000)
+        " the ".join("".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(6)) for _ in range(5000)
     ]
     posts = [
         post("p", at=60 * n, text=text, event=f"e{n}", language="en", author_followers=n)
         for n, text in enumerate(texts)
     ]
     page = open_report(posts, "--threshold=0")
-    assert (page.locator("#count").inner_text(), page.locator("*").count() < 1500) == ("1–50 of 5,000", True)
-    assert figures(page, "#readout")["Alerts a day"] == "1,440"
+    cases = figures(page, "#totals")["Cases"]  # a few of the texts pass for another language
+    assert page.locator("#pager span").inner_text() == f"1–50 of {cases}"
+    assert (page.locator("*").count() < 1500, int(cases.replace(",", "")) > 4900) == (True, True)
     first = page.locator("#rows td").first
     for text in (texts[-1], texts[0]):
         page.get_by_role("button", name="Reach").click()
@@ -126,8 +188,10 @@ def test_five_thousand_cases_are_sorted_filtered_and_paged_in_a_small_document(o
     expect(page.locator("#rows tr")).to_have_count(1)
 
 
-@pytest.mark.parametrize(("language", "rows"), [("en", 1), ("de", 0)])
-def test_with_no_alert_it_lists_the_near_misses(open_report, language, rows):
-    page = open_report([post("p", language=language)], "--threshold=1")
+@pytest.mark.parametrize(
+    ("text", "rows"), [("the bridge and the ferry", 1), ("Die Brücke ist heute gesperrt", 0)]
+)
+def test_with_no_alert_it_lists_the_near_misses(open_report, text, rows):
+    page = open_report([post("p", text=text)], "--threshold=1")
     expect(page.locator("#rows tr")).to_have_count(rows)
     assert "NaN" not in page.locator("main").inner_html()

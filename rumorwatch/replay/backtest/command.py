@@ -14,7 +14,6 @@ from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.session import BATCH_POSTS, Session
-from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
 from rumorwatch.replay.backtest.scores import Score, score_of
 from rumorwatch.replay.backtest.summary import Summary
@@ -76,12 +75,12 @@ def run_backtest(
                 take_score(score)
                 summary.count_state(result.state)
                 if report:
-                    report.take_state(result.event_id, result.state)
+                    report.take_result(result)
         for event_id, is_rumour in recording.labels:
             take_label(event_id, is_rumour)
             summary.count_label(is_rumour, has_alerted=session.case(event_id).status.revision > 0)
             if report:
-                report.take_label(event_id, session.states.get(event_id, EventState()), is_rumour)
+                report.take_label(event_id, is_rumour)
         if report and args.report:
             write_page(args.report, report.finish(summary))
     except sqlite3.OperationalError as error:

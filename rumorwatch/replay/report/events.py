@@ -1,102 +1,104 @@
-"""One event as the report shows it, from what the replay stored."""
+"""The events that the report lists, in the form of the console's case view."""
 
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
 from rumorwatch.core.cases.alerts import Alert, Explanation, rounded_confidence
-from rumorwatch.core.cases.explanation import explain
-from rumorwatch.core.records.posts import STANCES, Post, Stance
-from rumorwatch.core.session import Session
-from rumorwatch.core.state.score_state import log_odds_of
-from rumorwatch.core.state.stored_posts import REMOVED, unpack_label, unpack_post, unpack_pull
+from rumorwatch.core.cases.explanation import unexplained
+from rumorwatch.core.cases.lookup import explain_stored
+from rumorwatch.core.records.posts import Post
+from rumorwatch.core.session import BATCH_POSTS, Session
+from rumorwatch.worker.console.view.curves import Curve, curves_of, posts_in_order
+from rumorwatch.worker.console.view.events import PostView, view_event, view_stored
+from rumorwatch.worker.console.view.threads import reading_order
 
-SHOWN_REPLIES = 24
-_POINTS, _ROOT_CHARS, _REPLY_CHARS = 40, 600, 200
-
-
-class History(NamedTuple):
-    """After each post, the root first and then by time."""
-
-    posts: list[tuple[Post, Stance | None]]
-    seconds: NDArray[np.float64]
-    log_odds: NDArray[np.float64]
-    why: Explanation  # at the end
+_ROOT_CHARS, _REPLY_CHARS = 2000, 500
 
 
-def history_of(session: Session, event_id: str) -> History | None:
-    """From what each post added to the two sums, so no model runs again."""
-    state = session.states.get(event_id)
-    if not (state and (root := state.root) and (score := state.score)):
-        return None
-    stored = {
-        id_: packed
-        for id_, packed in session.store.read_all_posts([event_id])[0].items()
-        if packed != REMOVED
-    }
-    posts = [unpack_post(event_id, id_, packed) for id_, packed in stored.items()]
-    posts.sort(key=lambda each: (each[0].id != root.id, each[0].created_at))
-    _, weights, values = np.array([unpack_pull(unpack_label(stored[post.id]).pull) for post, _ in posts]).T
-    return History(
-        posts,
-        np.maximum(np.array([post.created_at for post, _ in posts]) - root.created_at, 0),
-        log_odds_of(score.sums._replace(weight=weights.cumsum(), push=(weights * values).cumsum())),
-        explain(
-            event_id,
-            root,
-            score,
-            session.catalogue.by_version[score.model],
-            lambda id_: unpack_post(event_id, id_, stored[id_]),
-        ),
-    )
+class Thread(NamedTuple):
+    event_id: str
+    stored: Mapping[str, bytes]
+    posts: list[Post]  # the root first, if it has one
+    curve: Curve | None
 
 
-def describe(session: Session, event_id: str, raised: Alert | None, is_rumour: bool | None) -> dict[str, Any]:
-    """An event whose root was deleted is shown as its first alert had it."""
-    history = history_of(session, event_id)
-    why = history.why if history else raised
-    assert why
-    start = datetime.fromisoformat(why.root.created_at).timestamp()
-    return {
-        "id": event_id,
-        "claim": raised.claim_id if raised else None,
-        "text": why.root.text[:_ROOT_CHARS],
-        "start": start,
-        "wait": datetime.fromisoformat(raised.at).timestamp() - start if raised else None,
-        "threshold": session.catalogue.by_language[why.language].threshold,
-        "peak": rounded_confidence(history.log_odds.max()) if history else why.confidence,
-        "final": why.confidence if history else None,
-        "standing": session.case(event_id).status.is_active,
-        "reason": raised.reason if raised else None,
-        "posts": why.posts,
-        "authors": why.authors,
-        "reach": why.reach,
-        "label": is_rumour,
-        "stances": why.stance_counts,
-        "evidence": [
-            (round(each.share, 2), each.id == why.root.id, each.stance, each.text[:_REPLY_CHARS])
-            for each in why.evidence
-        ],
-        "timeline": _timeline(history) if history else [],
-        "replies": _replies(history) if history else [],
-    }
+class Records(NamedTuple):
+    first: Alert
+    latest: Alert
 
 
-def _timeline(history: History) -> list[tuple[int, float]]:
-    """Denser at the start, where the score moves most, and never without its peak."""
-    places = np.geomspace(1, len(history.seconds), _POINTS).round().astype(int) - 1
-    kept = sorted({*places.tolist(), int(history.log_odds.argmax())})
-    return [(round(history.seconds[at]), round(rounded_confidence(history.log_odds[at]), 4)) for at in kept]
+def threads_of(session: Session, event_ids: Sequence[str]) -> Iterator[Thread]:
+    """It holds about one batch of posts at a time."""
+    waiting, posts = list[Thread](), 0
+    for number, event_id in enumerate(event_ids, 1):
+        [stored], root = session.store.read_all_posts([event_id]), session.states[event_id].root
+        waiting.append(
+            Thread(event_id, stored, posts_in_order(event_id, root.id if root else "", stored), None)
+        )
+        if (posts := posts + len(stored)) >= BATCH_POSTS or number == len(event_ids):
+            scored = [each.posts for each in waiting if session.states[each.event_id].score]
+            curves = curves_of(scored, session.catalogue)
+            yield from (each._replace(curve=curves.get(each.event_id)) for each in waiting)
+            waiting, posts = [], 0
 
 
-def _replies(history: History) -> list[tuple[int, Stance | None, str]]:
-    """The first of each stance and then the first of any, leaving out bare reposts."""
-    replies = [(at, stance) for at, (post, stance) in enumerate(history.posts) if at and post.text.strip()]
-    each_stance = [[at for at, own in replies if own == stance][: SHOWN_REPLIES // 6] for stance in STANCES]
-    chosen = list(dict.fromkeys([*(at for own in each_stance for at in own), *(at for at, _ in replies)]))
+def describe(
+    session: Session,
+    thread: Thread,
+    records: Records | None,
+    is_rumour: bool | None,
+    most_replies: int | None,
+) -> dict[str, Any]:
+    """All text comes from the store as the replay left it, so that nothing deleted is printed."""
+    event_id, (first, latest) = thread.event_id, records or (None, None)
+    now = _explanation(session, thread) or latest
+    assert now
+
+    def view(post_id: str) -> PostView:
+        if post_id not in thread.stored:
+            return PostView(post_id, absent="unavailable")
+        most_chars = _ROOT_CHARS if post_id == now.root.id else _REPLY_CHARS
+        return view_stored(event_id, post_id, thread.stored[post_id], most_chars)
+
+    quoted = {post.id: view(post.id) for why in (first, now) if why for post in (why.root, *why.evidence)}
+    detector = session.catalogue.by_language.get(now.language)
+    timeline = thread.curve.timeline() if thread.curve else []
+    event = view_event(first, latest, now, quoted, timeline, detector.threshold if detector else 1.0)
+    if thread.curve:
+        event.peak = rounded_confidence(thread.curve.log_odds.max())
+
+    replies = [post for post in thread.posts if post.id != now.root.id]
+    kept = _replies_to_keep(replies, most_replies)
+    posts = [_lean(replace(view(id_), depth=depth)) for id_, depth in reading_order(now.root.id, kept)]
+    left_out = len(replies) - len(kept)
+    notice = f"The report leaves out {left_out:,} later replies and bare reposts." if left_out else None
+    thread_page = {"total": len(posts), "posts": posts, "notice": notice}
+    return {"view": event, "claim": latest and latest.claim_id, "label": is_rumour, "thread": thread_page}
+
+
+def _explanation(session: Session, thread: Thread) -> Explanation | None:
+    state, why = explain_stored(session.store, session.catalogue, thread.event_id) or (None, None)
+    if state and state.root and not why:
+        return unexplained(thread.event_id, state.root, state.posts, None)
+    return why
+
+
+def _replies_to_keep(replies: list[Post], most: int | None) -> list[Post]:
+    """The earliest that have text. One whose parent is left out is shown under the root."""
+    if most is None or len(replies) <= most:
+        return replies
+    kept = sorted(replies, key=lambda post: not post.text.strip())[:most]
+    left_out = {post.id for post in replies} - {post.id for post in kept}
     return [
-        (round(history.seconds[at]), history.posts[at][1], history.posts[at][0].text[:_REPLY_CHARS])
-        for at in sorted(chosen[:SHOWN_REPLIES])
+        msgspec.structs.replace(post, parent_id=None) if post.parent_id in left_out else post for post in kept
     ]
+
+
+def _lean(post: PostView) -> dict[str, Any]:
+    """Empty fields would be a third of the page."""
+    return {
+        name: value for name, value in msgspec.to_builtins(post).items() if value or name in ("text", "depth")
+    }
