@@ -4,7 +4,7 @@ import random
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 
 import pytest
@@ -14,7 +14,7 @@ from kafka.partitioner.default import murmur2
 
 from rumorwatch.worker.kafka.admin import Layout, create_topics
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
-from rumorwatch.worker.kafka.client import Group, KafkaFailure, TooLarge
+from rumorwatch.worker.kafka.client import Group, KafkaFailure, LostPlace, TooLarge
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 from tests.live import connect, produce, wait_until
@@ -136,6 +136,26 @@ def test_members_that_work_between_short_polls_share_the_partitions(kafka, clien
             assert len({*shares[0], *shares[1]}) == 4
         finally:
             done.set()
+
+
+def test_a_member_is_given_partitions_that_are_added(kafka, client, namespace, monkeypatch):
+    monkeypatch.setattr("rumorwatch.worker.kafka.python_client._LONGEST_JOIN_S", 1)
+    target = Kafka([kafka], {"metadata_max_age_ms": 100, "topic_metadata_refresh_interval_ms": 100}, client)
+    if client == "confluent":
+        del target.settings["metadata_max_age_ms"]
+    create_topics(target, {namespace: Layout(1)})
+    group = Group(namespace, [namespace], lambda: None, lambda: True)
+    with closing(target.consumer(group)) as consumer, connect(kafka, KafkaAdminClient) as admin:
+
+        def assigned():
+            consumer.read_from({})
+            with suppress(LostPlace):
+                consumer.poll(0.001, 1)
+            return len(consumer.assigned()) if consumer.is_member else 0
+
+        for total in range(1, 5):
+            wait_until(lambda n=total: assigned() == n, f"it has {total}")
+            admin.create_partitions({namespace: total + 1})
 
 
 def test_workers_hand_over_partitions_and_give_the_replays_results(

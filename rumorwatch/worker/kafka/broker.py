@@ -17,6 +17,7 @@ from rumorwatch.worker.kafka.client import (
     Record,
     TooLarge,
     name_of,
+    parts_of,
 )
 from rumorwatch.worker.kafka.client import GaveUp as GaveUp
 from rumorwatch.worker.kafka.connection import Kafka
@@ -96,10 +97,9 @@ class TopicReader:
     """Joins no group, so it disturbs no other subscriber. Offsets are by partition name."""
 
     def __init__(self, kafka: Kafka, topic: str) -> None:
-        self._consumer = kafka.consumer()
+        self._consumer, self._topic = kafka.consumer(), topic
         try:
-            self._partitions = self._consumer.partitions_of(topic)
-            if not self._partitions:
+            if not self._partitions():
                 raise UserError(
                     f"there is no topic {topic}; start `rumorwatch run` first, or check --namespace"
                 )
@@ -108,21 +108,21 @@ class TopicReader:
             raise
 
     def starts(self) -> dict[str, int]:
-        return self._consumer.starts(self._partitions)
+        return self._consumer.starts(self._partitions())
 
     def ends(self) -> dict[str, int]:
-        return self._consumer.ends(self._partitions)
+        return self._consumer.ends(self._partitions())
 
     def offsets_at(self, epoch_s: float) -> dict[str, int]:
-        return self.ends() | self._consumer.offsets_at(self._partitions, max(round(epoch_s * 1000), 0))
+        return self.ends() | self._consumer.offsets_at(self._partitions(), max(round(epoch_s * 1000), 0))
 
     def read(self, starts: Mapping[str, int], ends: Mapping[str, int] | None) -> Iterator[Record]:
         """Records, up to `ends` or for ever. Raises `KafkaFailure` if the ends cannot be reached."""
 
         def unfinished(positions: Mapping[str, int]) -> dict[str, int]:
-            return {name: at for name, at in positions.items() if ends is None or at < ends[name]}
+            return {name: at for name, at in positions.items() if ends is None or at < ends.get(name, 0)}
 
-        positions = unfinished({name: starts[name] for name in self._partitions})
+        positions = unfinished({name: at for name, at in starts.items() if parts_of(name)[0] == self._topic})
         self._consumer.read_from(positions)
         heard_at = time.monotonic()
         while positions:
@@ -151,3 +151,6 @@ class TopicReader:
 
     def close(self) -> None:
         self._consumer.close()
+
+    def _partitions(self) -> list[str]:
+        return self._consumer.partitions_of(self._topic)

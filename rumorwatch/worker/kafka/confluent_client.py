@@ -194,8 +194,9 @@ class ConfluentConsumer:
 
     @_translating_errors()
     def read_from(self, offsets: Mapping[str, int]) -> None:
-        self._reading = dict(zip(offsets, _partitions(offsets), strict=True))
-        self._consumer.assign(list(self._reading.values()))
+        if offsets or self._reading:
+            self._reading = dict(zip(offsets, _partitions(offsets), strict=True))
+            self._consumer.assign(list(self._reading.values()))
 
     @_translating_errors()
     def poll(self, timeout_s: float, most: int) -> Fetched:
@@ -246,8 +247,8 @@ class ConfluentConsumer:
 
     def _on_assign(self, _consumer: Any, partitions: list[TopicPartition]) -> None:
         self._assigned = [client.name_of(each.topic, each.partition) for each in sorted(partitions)]
-        self.is_member = True
-        self.read_from({})  # the caller says where
+        self.is_member, self._reading = True, {}
+        self._consumer.assign([])  # until the caller says where to read them
         if self._group:
             self._group.on_rebalance()
 

@@ -1,5 +1,6 @@
 """The interface of client.py on kafka-python, the default client."""
 
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -21,6 +22,7 @@ from rumorwatch.worker.records import Output
 
 _REQUEST_MS = REQUEST_S * 1000
 _CLOSE_MS = 3000
+_LONGEST_JOIN_S = 30  # a join waits 10 s for a member that has died
 _DEFAULTS = {
     "client_id": "rumorwatch",
     "bootstrap_timeout_ms": _REQUEST_MS,
@@ -64,22 +66,25 @@ def _partition(name: str) -> TopicPartition:
     return TopicPartition(*client.parts_of(name))
 
 
-class _OnAssigned(ConsumerRebalanceListener):  # type: ignore[misc]
+class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
     """Runs on kafka-python's IO thread, where nothing may block."""
 
     def __init__(self, callback: Callable[[], None]) -> None:
+        self.is_joining = True
         self._callback = callback
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
-        """Nothing to save: the next owner goes on from the last finished batch."""
+        self.is_joining = True
 
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        self.is_joining = False
         self._callback()
 
 
 class PythonConsumer:
     def __init__(self, kafka: Kafka, group: Group | None) -> None:
         self._group = group
+        self._listener = _Listener(group.on_rebalance if group else lambda: None)
         self._consumer = open_client(
             kafka,
             KafkaConsumer,
@@ -98,13 +103,11 @@ class PythonConsumer:
             metadata_max_age_ms=10_000,  # how soon added partitions are noticed
         )
         if group:
-            for topic in group.topics:
-                self.partitions_of(topic)  # or the first join assigns nothing and must be redone
-            self._consumer.subscribe(group.topics, listener=_OnAssigned(group.on_rebalance))
+            self._subscribe(group)
 
     @property
     def is_member(self) -> bool:
-        return bool(self._consumer.group_metadata().state == MemberState.STABLE)
+        return not self._listener.is_joining and self._consumer.group_metadata().state == MemberState.STABLE
 
     def assigned(self) -> list[str]:
         return [client.name_of(*partition) for partition in sorted(self._consumer.assignment())]
@@ -140,7 +143,9 @@ class PythonConsumer:
     def read_from(self, offsets: Mapping[str, int]) -> None:
         if offsets and not self._group:
             self._consumer.assign([_partition(name) for name in offsets])
-        self._consumer.pause(*self._consumer.assignment())
+        for partition in self._consumer.assignment():
+            self._consumer.pause(partition)
+            self._consumer.seek(partition, 0)  # `poll` raises for a partition with no position, paused or not
         for name, offset in offsets.items():
             self._consumer.seek(_partition(name), offset)
             self._consumer.resume(_partition(name))
@@ -148,12 +153,11 @@ class PythonConsumer:
     @translating_errors()
     def poll(self, timeout_s: float, most: int) -> Fetched:
         consumer = self._consumer
-        by_partition = consumer.poll(timeout_s * 1000, most)
-        # kafka-python throws away a join that completes between two polls, so leave it no time between them.
-        while self._group and not by_partition and not self.is_member:
-            if not self._group.keep_waiting():
-                raise client.GaveUp
-            by_partition = consumer.poll(WAIT_SLICE_S * 1000, most)
+        is_ready = self.is_member or not self._group
+        by_partition = consumer.poll(timeout_s * 1000, most) if is_ready else {}
+        if self._group and not self.is_member:
+            self._finish_joining(self._group)
+            return Fetched([], {})
         records = [
             Record(each.topic, each.partition, each.offset, each.timestamp, each.key, each.value)
             for own in by_partition.values()
@@ -174,6 +178,30 @@ class PythonConsumer:
     def close(self) -> None:
         with suppress(errors.KafkaError):
             self._consumer.close(timeout_ms=_CLOSE_MS)
+
+    @translating_errors()
+    def _subscribe(self, group: Group) -> None:
+        self._consumer.subscribe(group.topics, listener=self._listener)
+        self._consumer.topics()  # loads their partitions, or the first join would have to be redone
+
+    def _finish_joining(self, group: Group) -> None:
+        """kafka-python throws away a join that completes between two polls, so it gets no time between them.
+
+        If a poll ends at the wrong moment of a join for added partitions, it forgets that join altogether.
+        Subscribing again is the way out of that.
+        """
+        began = time.monotonic()
+        while not self.is_member:
+            self.read_from({})
+            if not group.keep_waiting():
+                raise client.GaveUp
+            if time.monotonic() - began > _LONGEST_JOIN_S:
+                self._consumer.unsubscribe()
+                self._subscribe(group)
+                began = time.monotonic()
+            with suppress(errors.NoOffsetForPartitionError):  # it has joined, and has no positions yet
+                self._consumer.poll(WAIT_SLICE_S * 1000)
+        self.read_from({})
 
     @translating_errors()
     def _ask(self, ask: Callable[..., Any], partitions: Collection[str]) -> dict[str, int]:
