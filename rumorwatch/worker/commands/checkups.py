@@ -3,18 +3,22 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from typing import Any, Literal, NamedTuple
 
-from rumorwatch.core.errors import BadPost
+from prometheus_client import CollectorRegistry
+
+from rumorwatch.core.errors import BadPost, UserError
 from rumorwatch.settings.operating import DoctorSettings
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.commands.display import counted
 from rumorwatch.worker.formats import Dialect, dialect_of
 from rumorwatch.worker.items import items_of
 from rumorwatch.worker.kafka.admin import TopicFacts, describe
-from rumorwatch.worker.kafka.broker import TopicReader
+from rumorwatch.worker.kafka.broker import TopicReader, partition_name
 from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.monitoring.health import Health, serve
 from rumorwatch.worker.recovery import Extent, resumption
 from rumorwatch.worker.redis.checks import refuse_eviction, refuse_missing_rights
 from rumorwatch.worker.redis.notices import Notices
@@ -50,6 +54,31 @@ def redis_findings(store: RedisStore) -> Iterator[Finding]:
         yield Finding(level, "redis", f"its memory is {share:.0%} full{remedy}")
     if any(info.get("aof_enabled") == 0 for info in link.infos("persistence")):
         yield Finding("warning", "redis", "a restart would force a rebuild from Kafka; set appendonly yes")
+
+
+def port_findings(host: str, port: int | None) -> Iterator[Finding]:
+    """Opens the port as a worker would. One that a worker has already tells how that worker is."""
+    try:
+        server = serve(Health(), CollectorRegistry(), host, port)
+    except UserError:
+        if not port or "rumorwatch_ready" not in _ask(host, port, "/metrics"):
+            raise
+        yield Finding("ok", "metrics", f"a worker serves them on {host}:{port}; another needs its own port")
+        if (problem := _ask(host, port, "/readyz")) != "ok":
+            yield Finding("failed", "workers", f"the worker on port {port} is unready ({problem})")
+    else:
+        server.shutdown()
+        server.server_close()
+        yield Finding("ok", "metrics", f"a worker can serve them on {host}:{server.server_port}")
+
+
+def _ask(host: str, port: int, path: str) -> str:
+    """Empty if what has the port does not speak HTTP."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    with suppress(OSError, HTTPException), closing(HTTPConnection(host, port, timeout=3)) as connection:
+        connection.request("GET", path)
+        return connection.getresponse().read(2**20).decode(errors="replace").strip()
+    return ""
 
 
 def kafka_findings(
@@ -132,22 +161,23 @@ def _stream_findings(
         yield Finding(
             "warning", "posts", "the topic ends before Redis's offsets; a worker will read it again"
         )
-    if plans:
-        lag = sum(ends[name] - plan.offset for name, plan in plans.items())
-        yield Finding("ok", "posts", f"{counted(lag, 'record')} not yet read")
 
     # The next records that a worker will meet or, with no lag, the last that it met.
     firsts = {name: plans[name].offset if plans else end for name, end in ends.items()}
     firsts = {name: max(min(at, ends[name] - _SAMPLED_RECORDS), starts[name]) for name, at in firsts.items()}
     lasts = {name: min(at + _SAMPLED_RECORDS, ends[name]) for name, at in firsts.items()}
     causes: Counter[str] = Counter()
-    sampled = 0
+    sampled, unread = 0, sum(ends[name] - lasts[name] for name in plans)
     for record in reader.read(firsts, lasts):
         sampled += 1
+        # Counted, since transaction markers and aborted records have offsets too.
+        unread += bool(plans) and record.offset >= plans[partition_name(record)].offset
         if error := next(
             (each for each in items_of(record.value, dialect) if isinstance(each, BadPost)), None
         ):
             causes[f"{error.reason}: {error}"] += 1
+    if plans:
+        yield Finding("ok", "posts", f"{counted(unread, 'record')} not yet read")
     if causes:
         level: Any = "failed" if causes.total() > sampled / 2 else "warning"
         problem = f"{causes.total()} of {sampled} sampled records are dead letters"

@@ -50,6 +50,10 @@ def _findings(args: DoctorSettings) -> Iterator[Finding]:
         except UserError as error:
             yield Finding("failed", "kafka", str(error))
     try:
+        yield from checkups.port_findings(args.metrics_host, args.metrics_port)
+    except UserError as error:
+        yield Finding("failed", "metrics", str(error))
+    try:
         from rumorwatch.core.scoring.catalogue import open_catalogue
 
         for model, threshold in open_catalogue(args.model, args.threshold).detectors:

@@ -34,6 +34,7 @@ REWIND_US = 5_000_000  # Jetstream's instances stamp one event a little differen
 _GAP_US = 600_000_000
 _BATCH_S, _BATCH_EVENTS = 0.1, 2000
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 30.0
+_LAST_KAFKA_RETRY_S = 5.0
 _JETSTREAM = Dialect("bluesky")
 
 
@@ -84,14 +85,30 @@ class Bridge:
                     self._copy(socket)
             except GaveUp:
                 return
-            except (OSError, WebSocketException, KafkaFailure) as error:
+            except (OSError, WebSocketException) as error:
                 retry_s = (
                     _FIRST_RETRY_S if self.cursor_us > cursor_before else min(2 * retry_s, _LAST_RETRY_S)
                 )
                 log.warning("interrupted", extra={"error": str(error), "retry_s": retry_s})
-                retry_at = time.monotonic() + retry_s
-                while not self.stopping and time.monotonic() < retry_at:
-                    time.sleep(0.05)
+                self._wait(retry_s)
+
+    def _wait(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not self.stopping and time.monotonic() < until:
+            time.sleep(0.05)
+
+    def _hand_over(self, outputs: list[Output]) -> None:
+        """Holds on to the batch until Kafka takes it. Jetstream would send it again, but not for ever."""
+        retry_s = _FIRST_RETRY_S
+        while True:
+            try:
+                return self.publisher.publish(outputs, lambda: not self.stopping)
+            except KafkaFailure as failure:
+                log.error("Kafka did not take the posts", extra={"error": str(failure), "retry_s": retry_s})
+            self._wait(retry_s)
+            if self.stopping:
+                raise GaveUp
+            retry_s = min(2 * retry_s, _LAST_KAFKA_RETRY_S)
 
     def _subscription(self) -> str:
         """Keeps the user's own filters, such as wantedDids."""
@@ -130,7 +147,7 @@ class Bridge:
             log.error("Jetstream has nothing for this span; it may no longer hold it", extra=gap)
         kept = [message[: MAX_RECORD_BYTES + 1] for message in messages]  # Kafka would refuse a larger one
         outputs = [Output(self.topic, key_of(_JETSTREAM.read(message)), message) for message in kept]
-        self.publisher.publish(outputs, lambda: not self.stopping)
+        self._hand_over(outputs)
         self.events += len(outputs)
         if times_us:
             self.cursor_us = max(self.cursor_us, times_us[-1])
