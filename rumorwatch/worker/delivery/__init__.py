@@ -1,0 +1,1 @@
+"""`rumorwatch deliver`: sends alerts on to webhooks, Slack and Ozone. docs/delivery.md describes it."""
