@@ -2,13 +2,12 @@
 FROM python:3.11-bookworm AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 RUN python -m venv /opt/rumorwatch
-# First, or pip would choose the default build of torch, which brings gigabytes of CUDA.
-RUN /opt/rumorwatch/bin/pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.13.0
 COPY . /src
-RUN /opt/rumorwatch/bin/pip install /src
+RUN /opt/rumorwatch/bin/pip install '/src[fast]'
 
 FROM python:3.11-slim-bookworm
-RUN useradd --uid 10001 --create-home rumorwatch
+# A new volume takes its owner from the image's /data.
+RUN useradd --uid 10001 --create-home rumorwatch && install --directory --owner rumorwatch /data
 COPY --from=build /opt/rumorwatch /opt/rumorwatch
 # numba would cache beside the package, where this user cannot write.
 ENV PATH=/opt/rumorwatch/bin:$PATH \
@@ -20,6 +19,6 @@ USER 10001
 WORKDIR /home/rumorwatch
 # Fills numba's cache, which spares each new container the compiling.
 RUN rumorwatch demo >/dev/null
-EXPOSE 9464
+EXPOSE 8400 9464
 ENTRYPOINT ["rumorwatch"]
 CMD ["run"]

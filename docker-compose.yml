@@ -1,4 +1,4 @@
-# The whole system on one machine. Nothing here has a password, so ports are published on loopback only.
+# The whole system on one machine. Only the console has a login, so ports are published on loopback only.
 # The tests take their Kafka and Redis images from this file.
 name: rumorwatch
 
@@ -7,6 +7,13 @@ x-rumorwatch: &rumorwatch
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+# A health check that takes a port and a path. urllib would send it through any proxy that Docker passes in.
+x-ask: &ask |
+  import http.client, sys
+  service = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=3)
+  service.request("GET", sys.argv[2])
+  sys.exit(service.getresponse().status != 200)
 
 services:
   kafka:
@@ -42,8 +49,10 @@ services:
     image: redis:8.2.2-alpine
     restart: unless-stopped
     # Redis holds the only copy of event state: it must survive a restart and never be evicted.
+    # At its limit it makes workers wait, where the kernel would kill it, and an alarm fires before that.
     # The last two let a huge event expire without blocking, and pack small events more tightly.
     command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction,
+              --maxmemory, "${REDIS_MAXMEMORY:-2gb}",
               --lazyfree-lazy-expire, "yes", --hash-max-listpack-value, "2048"]
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
@@ -61,6 +70,7 @@ services:
     command: [run]
     environment:
       RUMORWATCH_KAFKA: kafka:9092
+      RUMORWATCH_KAFKA_CLIENT: confluent
       RUMORWATCH_REDIS: redis://redis:6379/0
       RUMORWATCH_METRICS_HOST: 0.0.0.0
       RUMORWATCH_METRICS_PORT: 9464
@@ -69,19 +79,58 @@ services:
       redis: {condition: service_healthy}
     stop_grace_period: 30s
     healthcheck:
-      # http.client, because urllib would send this through any proxy that Docker passes in.
-      test:
-        - CMD
-        - python
-        - -c
-        - |
-          import http.client, sys
-          worker = http.client.HTTPConnection("127.0.0.1", 9464, timeout=3)
-          worker.request("GET", "/readyz")
-          sys.exit(worker.getresponse().status != 200)
+      test: [CMD, python, -c, *ask, "9464", /readyz]
       interval: 10s
       timeout: 5s
       start_period: 120s
+
+  # Unless RUMORWATCH_CONSOLE_PASSWORD is set, its log shows the password of the account `admin` once.
+  console:
+    <<: *rumorwatch
+    restart: unless-stopped
+    command: [console, --host, 0.0.0.0, --database, /data/console.sqlite, --first-account, admin]
+    environment:
+      RUMORWATCH_KAFKA: kafka:9092
+      RUMORWATCH_REDIS: redis://redis:6379/0
+      RUMORWATCH_CONSOLE_PASSWORD:
+    ports: ["127.0.0.1:8400:8400"]
+    volumes: ["console:/data"]
+    depends_on:
+      kafka: {condition: service_healthy}
+      redis: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, python, -c, *ask, "8400", /healthz]
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
+
+  # Runs with `--profile deliver`. The variables with no value come from your shell, or from .env.
+  deliver:
+    <<: *rumorwatch
+    profiles: [deliver]
+    restart: unless-stopped
+    command: [deliver]
+    environment:
+      RUMORWATCH_KAFKA: kafka:9092
+      RUMORWATCH_METRICS_PORT: 9464
+      XDG_STATE_HOME: /data
+      RUMORWATCH_WEBHOOK:
+      RUMORWATCH_WEBHOOK_SECRET:
+      RUMORWATCH_SLACK:
+      RUMORWATCH_OZONE:
+      RUMORWATCH_OZONE_PDS:
+      RUMORWATCH_OZONE_ACCOUNT:
+      RUMORWATCH_OZONE_PASSWORD:
+      RUMORWATCH_CONSOLE_URL:
+    volumes: ["deliver:/data"]
+    depends_on:
+      worker: {condition: service_healthy}
+    stop_grace_period: 60s
+    healthcheck:
+      test: [CMD, python, -c, *ask, "9464", /readyz]
+      interval: 10s
+      timeout: 5s
+      start_period: 60s
 
   # Produces the bundled made-up stream once, and exits.
   demo:
@@ -127,6 +176,8 @@ services:
       start_period: 60s
 
 volumes:
+  console:
+  deliver:
   kafka:
   redis:
   prometheus:

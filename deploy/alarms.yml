@@ -2,8 +2,18 @@
 groups:
   - name: rumorwatch
     rules:
+      # A namespace whose workers are gone leaves no series, so the alarm's own state keeps it firing: until
+      # a worker is back, or for 30 days. ALERTS_FOR_STATE holds the time at which it began.
       - alert: RumorwatchDown
-        expr: absent(rumorwatch_ready) or (max by (job) (rumorwatch_ready offset 15m) unless max by (job) (rumorwatch_ready))
+        expr: >-
+          absent(rumorwatch_ready)
+          or (
+            max by (job) (
+              last_over_time(rumorwatch_ready[1h])
+              or last_over_time(ALERTS_FOR_STATE{alertname="RumorwatchDown", job!=""}[1h]) > time() - 30 * 86400
+            )
+            unless max by (job) (rumorwatch_ready)
+          )
         for: 2m
         labels: {severity: page}
         annotations: {summary: No worker is running}
@@ -30,10 +40,11 @@ groups:
         labels: {severity: ticket}
         annotations: {summary: "Redis lost data, and is rebuilt from Kafka"}
       - alert: RumorwatchBehind
-        expr: histogram_quantile(0.5, sum by (job, le) (rate(rumorwatch_latency_seconds_bucket[5m]))) > 60
+        # For each worker: one that keeps up finishes far more batches, and would outweigh one that is late.
+        expr: histogram_quantile(0.5, sum by (job, instance, le) (rate(rumorwatch_latency_seconds_bucket[5m]))) > 60
         for: 10m
         labels: {severity: page}
-        annotations: {summary: Posts wait over a minute to be scored}
+        annotations: {summary: A worker's posts wait over a minute to be scored}
       - alert: RumorwatchNoPosts
         expr: sum by (job) (rate(rumorwatch_posts_total[15m])) == 0
         for: 15m
@@ -48,8 +59,9 @@ groups:
         annotations: {summary: Over 1% of posts are dead letters}
       - alert: RumorwatchRedisFilling
         expr: >-
-          max by (job) (rumorwatch_redis_memory_bytes{kind="used"})
-          > 0.85 * max by (job) (rumorwatch_redis_memory_bytes{kind="limit"})
+          max by (job) (
+            rumorwatch_redis_memory_bytes{kind="used"} / ignoring (kind) rumorwatch_redis_memory_bytes{kind="limit"}
+          ) > 0.85
         for: 5m
         labels: {severity: ticket}
         annotations: {summary: Redis is over 85% full}
@@ -63,3 +75,30 @@ groups:
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: Mean confidence is far from that of a day ago}
+
+  # docs/delivery.md says what to do about these.
+  - name: rumorwatch-deliver
+    rules:
+      - alert: RumorwatchDeliveryDown
+        expr: >-
+          max by (job, destination) (last_over_time(rumorwatch_deliver_ready[1d]))
+          unless max by (job, destination) (rumorwatch_deliver_ready)
+        for: 5m
+        labels: {severity: page}
+        annotations: {summary: Nothing delivers to a destination that was served in the last day}
+      - alert: RumorwatchDeliveryStopped
+        expr: rumorwatch_deliver_ready == 0
+        for: 15m
+        labels: {severity: page}
+        annotations: {summary: "A receiver is unavailable, or Kafka is"}
+      - alert: RumorwatchDeliveryRefused
+        expr: rumorwatch_deliver_retrying > 0
+        for: 1h
+        labels: {severity: ticket}
+        annotations: {summary: A receiver keeps refusing some messages}
+      - alert: RumorwatchDeliveryLost
+        expr: >-
+          increase(rumorwatch_deliver_records_total{result="lost"}[1h]) > 0
+          or (rumorwatch_deliver_records_total{result="lost"} unless rumorwatch_deliver_records_total offset 1h) > 0
+        labels: {severity: page}
+        annotations: {summary: Kafka dropped alerts before they were delivered}

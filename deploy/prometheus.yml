@@ -11,3 +11,10 @@ scrape_configs:
         type: A
         port: 9464
         refresh_interval: 10s
+  - job_name: rumorwatch-deliver
+    # The name resolves only while Compose runs the profile `deliver`.
+    dns_sd_configs:
+      - names: [deliver]
+        type: A
+        port: 9464
+        refresh_interval: 60s

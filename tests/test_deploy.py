@@ -1,14 +1,18 @@
 """What must stay true of the Docker deployment, read from its files so that no engine is needed."""
 
 import re
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 import yaml
 
+from rumorwatch.settings.parser import parse_settings
+
 ROOT = Path(__file__).parents[1]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
+OURS = [name for name, service in SERVICES.items() if "build" in service]
 LONG_RUNNING = sorted(SERVICES.keys() - {"demo"})
 
 
@@ -43,6 +47,7 @@ def test_redis_keeps_all_state() -> None:
     options = dict(zip(words[::2], words[1::2], strict=True))
     assert options["--appendonly"] == "yes"
     assert options["--maxmemory-policy"] == "noeviction"
+    assert re.search(r"[1-9]\d*[mg]b", options["--maxmemory"])  # or RumorwatchRedisFilling could never fire
     assert "redis:/data" in SERVICES["redis"]["volumes"]
 
 
@@ -63,7 +68,7 @@ def test_kafka_advertises_addresses_that_its_clients_can_reach() -> None:
     assert advertised["INTERNAL"] in SERVICES["demo"]["command"]
 
 
-@pytest.mark.parametrize("name", ["worker", "demo"])
+@pytest.mark.parametrize("name", OURS)
 def test_our_containers_are_unprivileged(name: str) -> None:
     final_stage = DOCKERFILE.rpartition("\nFROM ")[2]
     assert int(re.findall(r"^USER (\S+)", final_stage, re.MULTILINE)[-1]) != 0
@@ -75,14 +80,21 @@ def test_workers_scale_and_prometheus_finds_them_all() -> None:
     worker = SERVICES["worker"]
     assert not worker.keys() & {"ports", "container_name"}
     assert worker["environment"]["RUMORWATCH_METRICS_HOST"] == "0.0.0.0"
-    (job,) = yaml.safe_load((ROOT / "deploy" / "prometheus.yml").read_text())["scrape_configs"]
-    (discovery,) = job["dns_sd_configs"]
-    assert (discovery["names"], discovery["type"]) == (["worker"], "A")
-    assert discovery["port"] == worker["environment"]["RUMORWATCH_METRICS_PORT"]
+    jobs = yaml.safe_load((ROOT / "deploy" / "prometheus.yml").read_text())["scrape_configs"]
+    for name, job in zip(("worker", "deliver"), jobs, strict=True):
+        (discovery,) = job["dns_sd_configs"]
+        assert (discovery["names"], discovery["type"]) == ([name], "A")
+        assert discovery["port"] == SERVICES[name]["environment"]["RUMORWATCH_METRICS_PORT"]
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_our_containers_use_options_and_variables_that_exist(name: str) -> None:
+    service = SERVICES[name]
+    known = {f"RUMORWATCH_{field.name.upper()}" for field in fields(parse_settings(service["command"]))}
+    assert {each for each in service.get("environment", {}) if each.startswith("RUMORWATCH")} <= known
 
 
 @pytest.mark.parametrize("pattern", [r"torch==[\d.]+", r"https://download\.pytorch\.org/whl/\w+"])
-def test_the_image_the_setup_script_and_the_manual_name_the_same_torch(pattern: str) -> None:
-    (in_image,) = re.findall(pattern, DOCKERFILE)
-    for path in ("scripts/setup", "docs/deploy.md"):
-        assert set(re.findall(pattern, (ROOT / path).read_text())) == {in_image}
+def test_the_setup_script_and_the_manual_name_the_same_torch(pattern: str) -> None:
+    (in_manual,) = set(re.findall(pattern, (ROOT / "docs/deploy.md").read_text()))
+    assert set(re.findall(pattern, (ROOT / "scripts/setup").read_text())) == {in_manual}
