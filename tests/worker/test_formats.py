@@ -167,6 +167,13 @@ def test_a_named_format_refuses_the_others():
             assert isinstance(Dialect(name).read(whole_feed(other)[0])[0], BadPost), (name, other)
 
 
+@pytest.mark.parametrize("name", PLATFORMS)
+def test_a_record_reads_the_same_in_a_registrys_framing_and_connects_envelope(name):
+    value = whole_feed(name)[0]
+    for wrapped in (b"\0\0\0\0\7" + value, b'{"schema":null,"payload":%s}' % value):
+        assert Dialect().read(wrapped) == Dialect(name).read(wrapped) == Dialect().read(value)
+
+
 def test_columns_name_the_fields_of_any_json():
     record = {"key": 7, "sent": "2026-03-01 10:00", "message": {"body": "hi"}, "thread_id": "e"}
     columns = {"id": "key", "created_at": "sent", "text": "message.body"}

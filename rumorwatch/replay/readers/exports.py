@@ -14,6 +14,7 @@ from rumorwatch.replay.readers.labels import Labels, parse_labels
 from rumorwatch.replay.readers.losses import Losses, place
 from rumorwatch.replay.readers.member import MAX_FILE_BYTES, Member
 from rumorwatch.worker.formats import MAX_PAGE_BYTES, OWN_MARK, Dialect
+from rumorwatch.worker.formats.envelopes import unwrap
 from rumorwatch.worker.formats.tables.dates import has_clock
 from rumorwatch.worker.formats.tables.layout import Layout
 from rumorwatch.worker.formats.tables.names import LABEL_FIELDS, Header
@@ -159,7 +160,7 @@ def _is_utf8(value: bytes) -> bool:
 
 def _keys_of(value: bytes) -> dict[str, msgspec.Raw]:
     try:
-        return decode_json(_decode_keys, value, MAX_PAGE_BYTES)
+        return decode_json(_decode_keys, unwrap(value, MAX_PAGE_BYTES), MAX_PAGE_BYTES)
     except BadPost:  # an array, or no JSON
         return {}
 

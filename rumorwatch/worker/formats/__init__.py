@@ -12,6 +12,7 @@ from rumorwatch.core.records.json_input import MAX_RECORD_BYTES, decode_json
 from rumorwatch.core.records.posts import Loose, Post, decode_post
 from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.worker.formats import bluesky, bluesky_views, mastodon, reddit, removals, telegram, x_v1, x_v2
+from rumorwatch.worker.formats.envelopes import unwrap
 from rumorwatch.worker.formats.fields import Item, each_of, leniently
 from rumorwatch.worker.formats.recognise import is_bluesky_view, recognise
 from rumorwatch.worker.formats.tables.cells import cell_of
@@ -52,6 +53,7 @@ class Dialect:
         try:
             if items := self._read_quickly(value):
                 return items
+            value = value and unwrap(value, max_bytes)
             parsed = decode_json(_decode_keys, value, max_bytes)
             if isinstance(parsed, dict):
                 return list(map(_checked, self._read_object(value or b"", parsed)))
