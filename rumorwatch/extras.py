@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rumorwatch.core.errors import UserError
 
 EXTRA_OF_MODULE = {"confluent_kafka": "fast"} | dict.fromkeys(
-    ("gensim", "onnx", "scipy", "sklearn", "torch", "transformers"), "train"
+    ("gensim", "onnx", "sklearn", "torch", "transformers"), "train"
 )
 
 
