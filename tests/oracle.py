@@ -56,7 +56,10 @@ def assert_like_replay(kafka, store, namespace, records, model=None, threshold=N
     expected = play(entries, model, threshold=threshold)
     assert expected.alerts
     published = consume(kafka, f"{namespace}.alerts")
-    assert distinct_alerts(published, True) == distinct_alerts(expected.alert_bytes().values(), True)
+    found, wanted = distinct_alerts(published, True), distinct_alerts(expected.alert_bytes().values(), True)
+    assert found == wanted, [
+        (found.get(key), wanted.get(key)) for key in found | wanted if found.get(key) != wanted.get(key)
+    ][:2]
     assert rebuilt or distinct_alerts(published)
     assert published_labels(consume(kafka, f"{namespace}.stances")) == set(expected.reply_labels)
 

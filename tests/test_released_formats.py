@@ -1,35 +1,35 @@
-"""What a release stored still opens, and means what it meant. Never regenerate the files in formats/."""
+"""What release 0.4.0 stored still opens, and means what it meant. Never regenerate the files in formats/.
+
+state-3.json.gz is from a worker of that release, with model-2, which died with output unpublished and an
+erasure unsettled. It has Redis's keys, the topics, what `labels` exported, and under "then" what the release
+went on to make of more posts. Its bytes are written as Latin-1.
+"""
 
 import gzip
 import json
-from itertools import chain
+from itertools import count, islice
 from pathlib import Path
 
+import msgspec
 import pytest
-import redis
 
 from rumorwatch.cli import main
-from rumorwatch.core.engine.batch import apply_batch
-from rumorwatch.core.engine.erasure import Ledger
-from rumorwatch.core.records.posts import Deletion, Loose, decode_post
+from rumorwatch.core.cases.lookup import stored_states
+from rumorwatch.core.records.posts import decode_post
 from rumorwatch.core.scoring.catalogue import open_catalogue
-from rumorwatch.core.state.event_state import unpack_state
-from rumorwatch.core.state.stored_posts import unpack_post
-from rumorwatch.worker.commands.event import look_up
-from rumorwatch.worker.records import Output
+from rumorwatch.settings.topics import Topics
+from rumorwatch.worker.kafka.broker import create_missing_topics
+from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.redis.format import is_unmigrated
+from rumorwatch.worker.redis.link import RedisLink
+from rumorwatch.worker.redis.migration import Migration
 from rumorwatch.worker.redis.store import RedisStore
-from tests.live import open_store
-from tests.made_up import play, post
+from tests.live import ThreadWorker, all_of_redis, consume, empty, keys_of, produce, wait_until
+from tests.made_up import play, read_jsonl
+from tests.oracle import has_caught_up, topic_ends
 
 FORMATS = Path(__file__).with_name("formats")
-POSTS = [decode_post(line) for line in (FORMATS / "posts.jsonl").read_bytes().splitlines()]
-EXPECTED = json.loads((FORMATS / "expected.json").read_text())
-
-
-def test_model_format_1():
-    played = play(POSTS, open_catalogue(str(FORMATS / "model-1")).detectors[0].model)
-    assert played.score().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
-    assert [stance for _, _, stance in played.labels] == EXPECTED["stances"]
+SAMPLE = json.loads(gzip.decompress((FORMATS / "state-3.json.gz").read_bytes()))
 
 
 @pytest.mark.parametrize("name", ["model-2", "model-2-paper"])
@@ -41,99 +41,91 @@ def test_model_format_2(name):
     assert [stance for _, _, stance in played.labels] == expected["stances"]
 
 
-def test_a_folder_of_format_1_can_be_calibrated(tmp_path):
-    assert main(["calibrate", f"--model={FORMATS / 'model-1'}", "--base-rate=0.5", f"--out={tmp_path}"]) == 0
-    played = play(POSTS, open_catalogue(str(tmp_path)).detectors[0].model)
-    assert played.score().log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
+def raw(text):
+    return text and text.encode("latin-1")
 
 
-def restored(dump, redis_url, namespace):
-    """A dump is of Redis after all but the last two of `POSTS`, with its bytes written as Latin-1."""
-    client, content = redis.Redis.from_url(redis_url), (FORMATS / dump).read_bytes()
-    content = gzip.decompress(content) if dump.endswith(".gz") else content
-    for key, value in json.loads(content).items():
-        key = key.replace("released", namespace)
+def send(kafka, topic, records):
+    produce(kafka, topic, [(raw(key), raw(value)) for key, value in records])
+
+
+def restore_sample(kafka, redis_url, namespace):
+    """Returns its store, which is yet to be migrated."""
+
+    def renamed(text):
+        return text.replace("released", namespace)
+
+    create_missing_topics(Kafka([kafka]), Topics.of(namespace), partitions=1)
+    for role in ("posts", "verdicts", "erasures"):
+        send(kafka, f"{namespace}.{role}", SAMPLE["topics"][role])
+    client = (link := RedisLink(redis_url, namespace)).client
+    for name, stored in SAMPLE["redis"].items():
+        key, value = renamed(name), stored["value"]
         if isinstance(value, str):
-            client.set(key, value.encode("latin-1"))
+            client.set(key, raw(value))
         elif isinstance(value, list):
             client.sadd(key, *value)
+        elif name.endswith(":outbox"):
+            for batch, packed in value.items():
+                outputs = [(renamed(topic), *rest) for topic, *rest in msgspec.msgpack.decode(raw(packed))]
+                client.hset(key, renamed(batch), msgspec.msgpack.encode(outputs))
         else:
-            client.hset(key, mapping={k.encode("latin-1"): v.encode("latin-1") for k, v in value.items()})
-    return open_store(redis_url, namespace)
+            client.hset(key, mapping={raw(renamed(field)): raw(each) for field, each in value.items()})
+        if stored["ttl_ms"] > 0:
+            client.pexpire(key, stored["ttl_ms"])
+    return RedisStore(link, will_migrate=True)
 
 
-def test_state_format_1(redis_url, namespace):
-    store = restored("state-1.json", redis_url, namespace)
-    assert store.offsets(["released.posts:0"]) == {"released.posts:0": len(POSTS) - 2}
-    assert list(store.unpublished(["released.posts:0"]).values()) == [
-        [Output("released.alerts", b"e", b"{}")]
-    ]
-    stored = {id_: unpack_post("e", id_, packed)[0] for id_, packed in store.read_all_posts(["e"])[0].items()}
-    assert stored == {each.id: each for each in POSTS[:-2]}
-
-    outcome = apply_batch(POSTS, store, open_catalogue(str(FORMATS / "model-1"), threshold=0))
-    store.write(outcome.changes, notes=outcome.notes)
-    assert (outcome.applied, outcome.duplicates) == (2, len(POSTS) - 2)
-    assert [stance for labels in outcome.labels for stance in labels.stances] == EXPECTED["stances"][-2:]
-    assert "raised" not in [alert.type for alert in outcome.alerts]
-    report = look_up(store, "e")
-    assert (report.status, report.explanation.log_odds) == (
-        "alerted",
-        pytest.approx(EXPECTED["log_odds"], abs=1e-4),
-    )
+def gist(value):
+    alert = json.loads(value)
+    return tuple(alert[field] for field in ("event_id", "revision", "type", "reason", "claim_id"))
 
 
-def test_a_post_stored_in_format_1_can_be_deleted(redis_url, namespace):
-    store, catalogue = (
-        restored("state-1.json", redis_url, namespace),
-        open_catalogue(str(FORMATS / "model-1"), 0),
-    )
-    outcome = apply_batch([Deletion(POSTS[1].id, "e")], store, catalogue)
-    expected = play([POSTS[0], *POSTS[2:-2]], catalogue.detectors[0].model).score().log_odds
-    assert outcome.states["e"].score.log_odds == pytest.approx(expected)
-    assert [alert.type for alert in outcome.alerts] == ["updated"]
-
-
-@pytest.mark.parametrize("dump", ["state-2.json.gz", "state-3.json.gz"])
-def test_a_stored_score_state_opens_whole_and_goes_on_without_its_posts(
-    dump, redis_url, namespace, monkeypatch
+@pytest.mark.parametrize("killed", [False, True], ids=["at one go", "killed after each step"])
+def test_a_worker_migrates_the_state_and_goes_on_as_the_release_would(
+    killed, any_redis_url, kafka, namespace, tmp_path, request, monkeypatch
 ):
-    def described(score):
-        sums = score.sums
-        numbers = [*sums[:-2], *sums.stance_counts, *sums.influences, *chain(*score.timeline())]
-        return numbers, (score.strongest, score.authors, score.recent, score.root_memory)
+    store = restore_sample(kafka, any_redis_url, namespace)
+    monkeypatch.setattr("rumorwatch.worker.redis.buckets._PAGE_KEYS", store.link.client.dbsize() // 2)
+    services = ("--kafka", kafka, "--redis", any_redis_url, "--namespace", namespace)
 
-    def assert_like_fresh(score, posts):
-        (numbers, rest), fresh = described(score), described(play(posts, model).score())
-        assert (numbers, rest) == (pytest.approx(fresh[0], abs=1e-4), fresh[1])
+    def try_ever_longer(worker):
+        for pages in count(1):
+            if not is_unmigrated(store.link):
+                return
+            list(islice(Migration(worker.store, worker.journal).pages(), pages))
 
-    store, catalogue = restored(dump, redis_url, namespace), open_catalogue(str(FORMATS / "model-1"), 0)
-    model = catalogue.detectors[0].model
-    [stored] = store.read({"e": ()})
-    assert_like_fresh(unpack_state(stored.state).score, POSTS[:-2])
-    monkeypatch.delattr(RedisStore, "read_all_posts")
-    outcome = apply_batch(POSTS[-2:], store, catalogue)
-    assert_like_fresh(outcome.states["e"].score, POSTS)
-    assert [stance for labels in outcome.labels for stance in labels.stances] == EXPECTED["stances"][-2:]
+    options = (*services, "--model", FORMATS / "model-2", "--threshold", SAMPLE["threshold"])
+    worker = ThreadWorker(*options, prepare=try_ever_longer if killed else id)
+    request.addfinalizer(worker.stop)
+    wait_until(lambda: worker.partitions() and not store.unsettled(), "it has migrated")
+    send(kafka, f"{namespace}.posts", SAMPLE["then"]["posts"])
+    ends = topic_ends(kafka, f"{namespace}.posts")
+    wait_until(lambda: has_caught_up(store, ends), "it has caught up")
+
+    assert worker.records_handled() == len(SAMPLE["then"]["posts"])
+    assert worker.metric("rumorwatch_skipped_total", reason="erased") == 1
+    assert sorted(map(gist, consume(kafka, f"{namespace}.alerts"))) == sorted(
+        map(gist, SAMPLE["then"]["alerts"])
+    )
+    assert len(consume(kafka, f"{namespace}.dead-letters")) == 1
+    expected = {id_: each for id_, each in SAMPLE["then"]["events"].items() if id_ != "doomed"}
+    states = stored_states(store, sorted({id_ for page in store.pages_of_events() for id_ in page}))
+    assert {id_: [each.posts, each.score and each.score.log_odds] for id_, each in states.items()} == {
+        id_: [posts, pytest.approx(log_odds, abs=1e-2)] for id_, (posts, log_odds) in expected.items()
+    }
+    assert all(store.link.client.ttl(key) > 0 for key in keys_of(store, "*}:event:*"))
+    assert len(keys_of(store, "*}:event:*")) == len(expected)
+    assert b"sieve" not in all_of_redis(store)
+    assert store.link.client.get(store.link.prefix + "format") == b"4"  # which the release refuses
+
+    worker.stop()
+    empty(store)
+    assert main(["labels", "--out", str(tmp_path / "labels.jsonl"), *services]) == 0
+    assert read_jsonl(tmp_path / "labels.jsonl") == SAMPLE["labels"]
 
 
-@pytest.mark.parametrize("dump", ["state-2.json.gz", "state-3.json.gz"])
-def test_claims_threads_and_erasures_open(dump, redis_url, namespace):
-    """The dump also has a confirmed event, a deleted reply, a reply placed by its parent, and an erasure."""
-    store = restored(dump, redis_url, namespace)
-    erased = Ledger(each.decode() for each in store.link.client.smembers(store.link.prefix + "erasures"))
-    dam = "The dam above Velden has burst and the whole valley is being evacuated tonight"
-    new = [
-        post("deleted", "dam", event="dam"),
-        Loose(post("deeper", "placed", event="")),
-        post("c", text=f"wow {dam}", event="copy"),
-        post("x", event="erased", author_id="erased author"),
-    ]
-    outcome = apply_batch([*POSTS, *new], store, open_catalogue(str(FORMATS / "model-1"), 1), erased=erased)
-    store.write(outcome.changes, notes=outcome.notes)
-    assert (outcome.applied, outcome.duplicates) == (4, len(POSTS) - 2)
-    assert outcome.skipped == {"deleted": 1, "erased": 1}
-    assert outcome.states["e"].score.log_odds == pytest.approx(EXPECTED["log_odds"], abs=1e-4)
-    assert outcome.states["dam"].posts == 3
-    [copy] = [alert for alert in outcome.alerts if alert.event_id == "copy"]
-    assert (copy.copy_of.event_id, copy.related) == ("dam", ["dam"])
+def test_a_command_says_how_to_migrate(kafka, redis_url, namespace, capsys):
+    restore_sample(kafka, redis_url, namespace)
+    assert main(["event", "dam", "--redis", redis_url, "--namespace", namespace]) == 1
+    assert "start `rumorwatch run`, which migrates it" in capsys.readouterr().err

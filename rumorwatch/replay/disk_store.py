@@ -55,6 +55,9 @@ class DiskStore:
         )
         return [row[0] if row else b"" for row in rows]
 
+    def had_roots(self, event_ids: Sequence[str]) -> list[bool]:
+        return [False] * len(event_ids)
+
     def event_ids(self) -> Iterator[str]:
         return (row[0] for row in self._database.execute("select id from events order by number"))
 
@@ -67,7 +70,7 @@ class DiskStore:
         if self.read_notes([note.key for note in notes]) != [note.expected for note in notes]:
             raise Conflict("a note has changed")
         posts = []
-        for (event_id, revision, state, own, _), (number, _) in zip(
+        for (event_id, revision, state, own, *_), (number, _) in zip(
             map(astuple, changes), before, strict=True
         ):
             if not state:

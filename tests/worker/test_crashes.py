@@ -10,6 +10,7 @@ from operator import attrgetter
 import pytest
 from kafka import KafkaAdminClient
 
+from rumorwatch.core.cases.following import Follower
 from rumorwatch.core.records.posts import encode_post
 from rumorwatch.core.scoring.folder import save_model
 from rumorwatch.core.state.event_state import unpack_state
@@ -153,6 +154,27 @@ def test_a_rolling_change_of_model_mixes_no_scores_and_raises_nothing_twice(
     for each, state in zip(stored, expected.values(), strict=True):
         score = unpack_state(each.state).score
         assert (score.model, score.log_odds) == (new_model.version, state.score.log_odds)
+
+
+def test_a_slow_cases_stage_shows_as_lag_and_makes_batches_smaller(
+    kafka, namespace, thread_worker, finish, monkeypatch
+):
+    def slow(follower, follow=Follower.follow):
+        for place in follow(follower):
+            time.sleep(0.02)
+            yield place
+
+    monkeypatch.setattr(Follower, "follow", slow)
+    monkeypatch.setattr("rumorwatch.worker.loop._SLOW_BATCH_S", 0.5)
+    produce(kafka, f"{namespace}.posts", [post("root", event=f"e{n}", text="") for n in range(160)])
+    worker = thread_worker("--threshold", 0, "--batch-size", 80)
+    wait_until(worker.partitions, "it reads")
+    seen = []
+    while worker.records_handled() < 160:
+        seen.append((worker.metric("rumorwatch_lag_posts"), worker.worker.source.is_member))
+        time.sleep(0.05)
+    assert (seen[0][0] > 0, all(is_member for _, is_member in seen)) == (True, True)
+    assert worker.metric("rumorwatch_stage_seconds_count", stage="cases") > 4
 
 
 def test_a_stalled_loop_fails_the_liveness_check(services, tiny_folder, kafka, namespace):

@@ -6,9 +6,11 @@ from kafka import KafkaAdminClient, TopicPartition
 
 from rumorwatch.worker.recovery import Extent, resumption
 from tests.live import all_of_redis, connect, keys_of, produce, wait_until
-from tests.made_up import WORDS, post
+from tests.made_up import post, stream
 from tests.oracle import messy_records, topic_ends
 from tests.services import kafka_server, redis_server
+from tests.services.proxy import tcp_proxy
+from tests.services.server import HOST
 
 RECORDS = messy_records(4)
 
@@ -117,13 +119,31 @@ def test_what_is_no_loss(stored, extent, expected):
     assert resumption(stored, extent) == expected
 
 
+def test_a_failover_behind_one_address_is_followed(kafka, namespace, thread_worker, finish):
+    """The old primary lives on as a replica, and keeps its connections open."""
+    with redis_server() as old, redis_server() as new, tcp_proxy(old.port) as proxy:
+        worker = thread_worker("--redis", url := f"redis://{proxy.address}")
+        produce(kafka, f"{namespace}.posts", RECORDS[:300])
+        finish(redis_url=url)
+        old_client, new_client = (redis.Redis.from_url(each.url) for each in (old, new))
+        old_client.config_set("repl-diskless-sync-delay", 0)
+        new_client.replicaof(HOST, old.port)
+        wait_until(lambda: new_client.info()["master_link_status"] == "up", "the replica has it all")
+        new_client.replicaof("NO", "ONE")
+        old_client.replicaof(HOST, new.port)
+        proxy.target = new.port
+        produce(kafka, f"{namespace}.posts", RECORDS[300:])
+        finish(RECORDS, redis_url=new.url)
+        worker.stop()
+
+
 def test_a_full_redis_holds_the_worker_back_and_loses_nothing(
     own_redis, kafka, namespace, thread_worker, finish
 ):
     client, records = redis.Redis.from_url(own_redis.url), messy_records(5, events=250)
     worker = thread_worker("--redis", own_redis.url, "--batch-size", 100)
     wait_until(worker.partitions, "it reads")
-    client.config_set("maxmemory", client.info("memory")["used_memory"] + 700_000)
+    client.config_set("maxmemory", client.info("memory")["used_memory"] + 3_000_000)
     produce(kafka, f"{namespace}.posts", records)
     wait_until(lambda: worker.metric("rumorwatch_retries_total", cause="redis_full") > 1, "Redis is full")
     assert "redis_full" in worker.problem()
@@ -139,4 +159,5 @@ def test_quiet_events_expire_and_leave_no_text(kafka, namespace, thread_worker, 
     produce(kafka, f"{namespace}.posts", RECORDS)
     store = finish()
     wait_until(lambda: not keys_of(store, "*:event:*"), "the events are gone")
-    assert not [text for text in WORDS[:10] if text.encode() in all_of_redis(store)]
+    left, texts = all_of_redis(store), [each.text for each in stream(4, events=40) if len(each.text) > 20]
+    assert not [text for text in texts if text.encode() in left]

@@ -46,6 +46,22 @@ def test_writes_add_up(store):
     assert store.read_all_posts(["e", "f"]) == [{"a": b"\0\xff", "b": b"new", "c": b"C"}, {}]
 
 
+@pytest.mark.parametrize("post_id", ["e}:event:\0", "真"])
+@pytest.mark.parametrize("more", [1, 21_000])
+def test_a_lone_event_reads_and_grows_like_any_other(store, post_id, more):
+    event_id, replies = "e}:event:\0", {f"r{n}": b"reply" for n in range(more)}
+    store.write([lone := Change(event_id, 0, b"one", {post_id: b"post"})])
+    assert store.read({event_id: ["x"]}) == [Stored(1, b"one", {})]
+    assert store.read({event_id: {"x", post_id}}) == [Stored(1, b"one", {post_id: b"post"})]
+    assert store.read_all_posts([event_id]) == [{post_id: b"post"}]
+    for stale in (lone, Change(event_id, 0, b"s", {}), Change(event_id, 2, b"s", {})):
+        with pytest.raises(Conflict):
+            store.write([stale])
+    store.write([Change(event_id, 1, b"two", replies)])
+    assert store.read({event_id: [post_id]}) == [Stored(2, b"two", {post_id: b"post"})]
+    assert store.read_all_posts([event_id]) == [replies | {post_id: b"post"}]
+
+
 def beside(event_id):
     """The id of another event in the same bucket of a cluster."""
 
@@ -174,11 +190,11 @@ def test_each_shard_of_a_cluster_gets_a_fair_share_and_a_search_finds_them_all(c
     assert set(chain(*store.pages_of_events())) == set(ids)
 
 
-def test_a_quiet_event_expires_but_offsets_stay(redis_url, namespace):
-    store = open_store(redis_url, namespace, ttl_s=0.2)
-    store.write([Change("e", 0, b"s", {"a": b"A"})], [Advance("t:0", None, 1)])
+def test_a_quiet_event_expires_but_offsets_and_a_trace_of_its_root_stay(any_redis_url, namespace):
+    store = open_store(any_redis_url, namespace, ttl_s=0.2)
+    store.write([Change("e", 0, b"s", {"a": b"A"}, has_new_root=True)], [Advance("t:0", None, 1)])
     wait_until(lambda: store.read({"e": ["a"]}) == [None], "the event expires", timeout_s=10)
-    assert store.offsets(["t:0"]) == {"t:0": 1}
+    assert (store.offsets(["t:0"]), store.had_roots(["e", "f"])) == ({"t:0": 1}, [True, False])
 
 
 def test_state_of_a_later_format_is_refused(redis_url, namespace):

@@ -65,7 +65,14 @@ def score_batch(
     changed = [each for each in events if each.written or (each.revision and each.steps)]
     steps = dict.fromkeys(finder.receivers, RECEIVING_STEP)
     scored.changes += [
-        Change(each.id, each.revision, pack_state(each.state), each.written, steps.get(each.id, 0))
+        Change(
+            each.id,
+            each.revision,
+            pack_state(each.state),
+            each.written,
+            steps.get(each.id, 0),
+            has_new_root=(root := each.state.root) is not None and root.id in each.written,
+        )
         for each in changed
     ]
     scored.states = {each.id: each.state for each in changed}

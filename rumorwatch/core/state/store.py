@@ -21,6 +21,7 @@ class Change(msgspec.Struct, gc=False):
     state: bytes  # empty: drop the event
     posts: dict[str, bytes]
     step: int = 0  # a store that cannot write a batch at once writes higher steps first
+    has_new_root: bool = False
 
 
 class Life(IntEnum):
@@ -55,6 +56,12 @@ class EventReader(Protocol):
 
     def read_notes(self, keys: Sequence[str]) -> list[bytes]:
         """Empty where there is none."""
+
+    def had_roots(self, event_ids: Sequence[str]) -> list[bool]:
+        """Whether each event may ever have had a root, which tells an expired root from one yet to come.
+
+        It can err towards True. A store in which nothing expires says False.
+        """
 
 
 class CaseReader(Protocol):
@@ -91,6 +98,9 @@ class MemoryStore:
 
     def read_notes(self, keys: Sequence[str]) -> list[bytes]:
         return [self._notes.get(key, b"") for key in keys]
+
+    def had_roots(self, event_ids: Sequence[str]) -> list[bool]:
+        return [False] * len(event_ids)
 
     def event_ids(self) -> Iterator[str]:
         return iter(self._events)

@@ -56,7 +56,7 @@ METRICS = {
     "latency_seconds": Spec("histogram", "From producing a batch's oldest record to publishing its output"),
     "stage_seconds": Spec(
         "histogram",
-        "A batch's time in each stage. `poll` includes waiting, and `score` and `cases` their reads from Redis",
+        "Time in each stage. `poll` includes waiting, and `score` and `cases` their reads from Redis",
         "stage",
         ["poll", "decode", "score", "cases", "store", "publish"],
     ),

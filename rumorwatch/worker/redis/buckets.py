@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import count
 from typing import Any
+from zlib import crc32
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
@@ -18,6 +19,7 @@ from rumorwatch.worker.redis.link import RedisLink, flattened
 CLUSTER_BUCKETS = 48  # part of the format; 2, 3, 4, 6, 8, 12, 16 and 24 shards get equal shares
 EVENT, NOTE = "event:", "note:"
 _PAGE_KEYS = 500
+_ROOT_BITS = 2**24  # in all buckets together, which is 2 MiB
 
 
 class Buckets:
@@ -36,6 +38,10 @@ class Buckets:
     def of_event(self, event_id: str) -> int:
         """That of the note of the post with the same id, which says whether replies wait in this event."""
         return self.of_note(note_key(event_id)) if self.link.is_cluster else 0
+
+    def root_bit(self, event_id: str) -> int:
+        """Its place in its bucket's bitmap of the events that have had a root."""
+        return crc32(event_id.encode()) % (_ROOT_BITS // len(self.prefixes))
 
     def key_of_event(self, event_id: str) -> str:
         return self.prefixes[self.of_event(event_id)] + EVENT + event_id

@@ -38,7 +38,8 @@ class Staging:
                 return
             prefix = self._buckets.prefixes[self._buckets.of_event(change.event_id)]
             # Copying an event for the sake of a few new posts would make a flood cost quadratic time.
-            if self._link.client.hlen(prefix + EVENT + change.event_id) <= 2 * len(change.posts):
+            key = prefix + EVENT + change.event_id
+            if change.revision <= 1 or self._link.client.hlen(key) <= 2 * len(change.posts):
                 self._stage(prefix, change)
                 left -= len(change.posts)
 

@@ -12,6 +12,7 @@ from rumorwatch.worker.redis.buckets import EVENT, NOTE, Buckets
 from rumorwatch.worker.redis.format import check_format, is_unmigrated
 from rumorwatch.worker.redis.link import RedisLink
 from rumorwatch.worker.redis.lives import DEFAULT_TTL_S, RENEWALS_PER_TTL, post_note_ms
+from rumorwatch.worker.redis.lone import unpack_lone
 from rumorwatch.worker.redis.offsets import Advance as Advance
 from rumorwatch.worker.redis.offsets import OffsetMoved, Offsets
 from rumorwatch.worker.redis.outbox import Parcel, parcel_name, waiting_parcels
@@ -42,19 +43,15 @@ class RedisStore:
     def read(self, post_ids_by_event: Mapping[str, Collection[str]]) -> list[Stored | None]:
         if not post_ids_by_event:
             return []
-        groups = self.buckets.events_by_bucket(post_ids_by_event)
-        calls = [
-            (self._event_keys(bucket, ids), [_encode([post_ids_by_event[id_] for id_ in ids])])
-            for bucket, ids in groups.items()
-        ]
-        replies = dict(
-            zip(chain(*groups.values()), chain(*self.link.run_each("events/read", calls)), strict=True)
-        )
-        return [
-            (reply := replies[event_id])
-            and Stored(int(reply[0]), reply[1], dict(compress(zip(ids, reply[2:], strict=True), reply[2:])))
-            for event_id, ids in post_ids_by_event.items()
-        ]
+        groups, asked_of = self.buckets.events_by_bucket(post_ids_by_event), post_ids_by_event.__getitem__
+        calls = [(self._event_keys(at, ids), [_encode([*map(asked_of, ids)])]) for at, ids in groups.items()]
+        replies = chain(*self.link.run_each("events/read", calls))
+        found = {
+            event_id: _stored(event_id, reply, asked_of(event_id))
+            for event_id, reply in zip(chain(*groups.values()), replies, strict=True)
+            if reply
+        }
+        return [*map(found.get, post_ids_by_event)]
 
     def read_all_posts(self, event_ids: Sequence[str]) -> list[dict[str, bytes]]:
         posts: dict[str, dict[str, bytes]] = {event_id: {} for event_id in event_ids}
@@ -92,6 +89,14 @@ class RedisStore:
         ]
         values = dict(zip(chain(*groups.values()), chain(*self.link.ask_each(commands)), strict=True))
         return [values[key] or b"" for key in keys]
+
+    def had_roots(self, event_ids: Sequence[str]) -> list[bool]:
+        buckets = self.buckets
+        asked = [
+            ("GETBIT", buckets.prefixes[buckets.of_event(id_)] + "rooted", buckets.root_bit(id_))
+            for id_ in event_ids
+        ]
+        return list(map(bool, self.link.ask_each(asked)))
 
     def write(
         self,
@@ -150,9 +155,7 @@ class RedisStore:
         replicated: bool,
     ) -> dict[int, str]:
         calls = [
-            part.call(
-                self.buckets.prefixes[at], self._offsets.in_bucket(at, advances), staging.events, shared
-            )
+            part.call(self.buckets, at, self._offsets.in_bucket(at, advances), staging.events, shared)
             for at, part in parts.items()
         ]
         verdicts = self.link.run_each("events/write", calls, replicated)
@@ -172,11 +175,7 @@ class RedisStore:
     def take_over(self, advances: Sequence[Advance], ends: Mapping[str, int]) -> None:
         """Before reading partitions: go from what `offsets` gave to where reading resumes."""
         moves = self._offsets.take_over(advances, ends)
-        calls = [
-            Part().call(prefix, own, {}, {})
-            for prefix, own in zip(self.buckets.prefixes, moves, strict=True)
-            if own
-        ]
+        calls = [Part().call(self.buckets, bucket, own, {}, {}) for bucket, own in enumerate(moves) if own]
         _raise_for([verdict.decode() for verdict in self.link.run_each("events/write", calls)], partly=False)
 
     @property
@@ -236,6 +235,13 @@ class RedisStore:
     def _note_keys(self, bucket: int, keys: Sequence[str]) -> list[str]:
         prefix = self.buckets.prefixes[bucket] + NOTE
         return [prefix + key for key in keys]
+
+
+def _stored(event_id: str, reply: Any, asked: Collection[str]) -> Stored:
+    if type(reply) is bytes:
+        return unpack_lone(event_id, reply, asked)
+    revision, state, *posts = reply
+    return Stored(int(revision), state, dict(compress(zip(asked, posts, strict=True), posts)))
 
 
 def _raise_for(verdicts: Collection[str], partly: bool) -> None:

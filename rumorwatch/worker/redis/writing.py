@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any
 
 from rumorwatch.core.state.store import Change, Note
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.buckets import EVENT, NOTE, Buckets
 from rumorwatch.worker.redis.link import Call, job_parts
+from rumorwatch.worker.redis.lone import is_lone, pack_lone
 from rumorwatch.worker.redis.offsets import Advance
 from rumorwatch.worker.redis.outbox import pack_outputs
 from rumorwatch.worker.redis.staging import Staged
@@ -26,16 +28,23 @@ class Part:
     settled: list[str] = field(default_factory=list)
 
     def call(
-        self, prefix: str, advances: Sequence[Advance], staged: Mapping[str, Staged], shared: dict[str, Any]
+        self,
+        buckets: Buckets,
+        bucket: int,
+        advances: Sequence[Advance],
+        staged: Mapping[str, Staged],
+        shared: dict[str, Any],
     ) -> Call:
-        own = {
-            at: staged[each.event_id] for at, each in enumerate(self.changes, 1) if each.event_id in staged
-        }
+        lone = [*filter(is_lone, self.changes)]
+        others = [*filterfalse(is_lone, self.changes)] if len(lone) < len(self.changes) else []
+        own = {at: staged[each.event_id] for at, each in enumerate(others, 1) if each.event_id in staged}
+        prefix = buckets.prefixes[bucket]
         notes_at, events_at = prefix + NOTE, prefix + EVENT
-        keys = [prefix + name for name in ("offsets", "outbox", "sweeps", "unsettled", "renewals")]
+        keys = [prefix + name for name in ("offsets", "outbox", "sweeps", "unsettled", "renewals", "rooted")]
         keys += [notes_at + note.key for note in self.notes]
-        keys += [events_at + change.event_id for change in self.changes]
+        keys += [events_at + change.event_id for change in others]
         keys += [each.key for each in own.values()]
+        keys += [events_at + change.event_id for change in lone]
         job = shared | {
             # As text, since Lua's numbers are floats.
             "advances": [(each, "" if at is None else str(at), str(to)) for each, at, to in advances],
@@ -44,12 +53,13 @@ class Part:
                 (each.revision, each.state, (), ())
                 if each.event_id in staged
                 else (each.revision, each.state, [*each.posts], [*each.posts.values()])
-                for each in self.changes
+                for each in others
             ],
+            "lone": [*map(pack_lone, lone)],
             "staged": [(at, each.size) for at, each in own.items()],
             "outputs": pack_outputs(self.outputs) if self.outputs else None,
+            "root_bits": [buckets.root_bit(each.event_id) for each in self.changes if each.has_new_root],
             "settled": self.settled,
-            "id_from": len(events_at) + 1,
         }
         return keys, job_parts(job)
 

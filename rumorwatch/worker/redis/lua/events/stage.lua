@@ -3,6 +3,7 @@
 local job, cursor = read_job(), '0'
 if call('HLEN', KEYS[1]) ~= job.size then return {} end
 if job.cursor then
+  make_hash_if_lone(KEYS[2])
   local page = call('HSCAN', KEYS[2], job.cursor, 'COUNT', job.count)
   for at = 1, #page[2], 2 do call('HSETNX', KEYS[1], page[2][at], page[2][at + 1]) end
   cursor = page[1]

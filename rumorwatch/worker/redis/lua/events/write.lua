@@ -1,9 +1,10 @@
 -- Stores one bucket's part of a batch, as `writing.py` lays it out, or nothing.
--- KEYS: those named below, then notes, then events, then the staged copies of huge events.
-local OFFSETS, OUTBOX, SWEEPS, UNSETTLED, RENEWALS = unpack(KEYS, 1, 5)
+-- KEYS: those named below, then notes, events, the staged copies of huge events, and new lone events.
+local OFFSETS, OUTBOX, SWEEPS, UNSETTLED, RENEWALS, ROOTED = unpack(KEYS, 1, 6)
 local batch = read_job()
-local notes_from, events_from = 5, 5 + #batch.notes
+local notes_from, events_from = 6, 6 + #batch.notes
 local staged_from = events_from + #batch.events
+local lone_from = staged_from + #batch.staged
 
 -- Every check comes before the first write, since Redis does not roll a script back.
 for _, advance in ipairs(batch.advances) do
@@ -14,8 +15,11 @@ for index, note in ipairs(batch.notes) do
   if (call('GET', KEYS[notes_from + index]) or '') ~= note[1] then return 'note' end
 end
 for index, event in ipairs(batch.events) do
-  if tonumber(call('HGET', KEYS[events_from + index], REVISION) or 0) ~= event[1] then return 'event' end
+  if not is_at_revision(KEYS[events_from + index], event[1]) then return 'event' end
 end
+local existing = 0
+over_keys('EXISTS', lone_from + 1, #KEYS, function(count) existing = existing + count end)
+if existing > 0 then return 'event' end
 for index, staged in ipairs(batch.staged) do
   if call('HLEN', KEYS[staged_from + index]) ~= staged[2] then return 'staged event' end
 end
@@ -48,11 +52,14 @@ for index, event in ipairs(batch.events) do
   if event[2] == '' then
     call('UNLINK', key)
   else
+    if event[1] == 1 then make_hash_if_lone(key) end
     fields[1], fields[2], fields[3], fields[4] = REVISION, event[1] + 1, STATE, event[2]
     set_posts(key, event[3], event[4], fields, 4)
     call('PEXPIRE', key, batch.ttl_ms)
   end
 end
-for _, key in ipairs(renewals) do call('SADD', RENEWALS, key:sub(batch.id_from)) end
+for index, packed in ipairs(batch.lone) do call('SET', KEYS[lone_from + index], packed, 'PX', batch.ttl_ms) end
+for _, bit in ipairs(batch.root_bits) do call('SETBIT', ROOTED, bit, 1) end
+for _, key in ipairs(renewals) do call('SADD', RENEWALS, event_id_of(key)) end
 for _, event_id in ipairs(batch.settled) do call('SREM', UNSETTLED, event_id) end
 return 'ok'
