@@ -139,13 +139,13 @@ def test_every_missed_rumour_and_false_alarm_can_be_listed_or_the_page_says_how_
     alerted = {each.event_id for each in play(posts, threshold=0.9).alerts}
     missed = len(rumours - alerted)
     monkeypatch.setattr(collector, "MOST_NEAR_MISSES", 1)
-    for most, words in ((1000, f"of {missed} events."), (2, f"of the {missed} missed rumours")):
+    for most, words in ((1000, f"{missed} events in"), (2, f"of the {missed} missed rumours")):
         monkeypatch.setattr(collector, "MOST_MISSED", most)
         page = open_report(posts, "--threshold=0.9", labels=lambda each: {"label": each.event_id in rumours})
         page.get_by_label("Show").select_option("missed")
         expect(page.locator("#count")).to_contain_text(words)
     page.get_by_label("Show").select_option("false_alarms")
-    expect(page.locator("#count")).to_contain_text(f"of {len(alerted - rumours)} events.")
+    expect(page.locator("#count")).to_contain_text(f"{len(alerted - rumours)} events in")
     assert_accessible(page)
     page.locator("#rows button").first.click()
     expect(page.locator("#tags")).to_contain_text("Labelled non-rumour")

@@ -92,7 +92,7 @@ export function showCases(report) {
     const open = (each) => choose({ event: (each.events.find((event) => terms.every((term) => wordsOf(event).includes(term))) ?? each.events[0]).view.event_id });
     fill(byId("rows"), found.slice(offset, offset + PAGE_ROWS).map((each) =>
       make("tr", { onclick: () => open(each) }, columns.map(([name, , format]) => make("td", {}, format(each[name]))))));
-    const matching = `${counted(found.length, "case")} of ${counted(sum(found.map((each) => each.size)), "event")}.`;
+    const matching = `${counted(sum(found.map((each) => each.size)), "event")} in ${counted(found.length, "case")}.`;
     fill(byId("count"), found.length ? matching : "No case matches.", omissions(report, kind, ofKind.length));
     redraw(byId("pager"), pager(offset, PAGE_ROWS, found.length, (to) => choose({ offset: to })));
     [...byId("heads").children].forEach((head, n) => (head.ariaSort = columns[n][0] !== key ? null : up ? "ascending" : "descending"));

@@ -28,7 +28,7 @@ from rumorwatch.worker.console.view.events import (
 from rumorwatch.worker.console.view.threads import ThreadPage, reading_order
 
 _REST = 20  # a huge thread that still grows is read again after this many times as long as its reading took
-_KEPT_THREADS = 16
+_KEPT_POSTS = 200_000
 _SCORED_POSTS = 2000  # the timeline has a step for each of these, and then one for each hour
 _QUOTED_ONLY = "These are only the posts that its last alert quoted."
 
@@ -103,8 +103,9 @@ class Lookup:
         order, took_s = reading_order(root_id, posts), time.monotonic() - started
         fresh_until = started + _REST * took_s if len(posts) > _SCORED_POSTS else 0
         outline = _Outline(stored.revision, fresh_until, order, [post.id for post in posts[:_SCORED_POSTS]])
-        # Replaced and never changed, since several threads read it.
-        self._outlines = dict([*self._outlines.items()][-_KEPT_THREADS:]) | {event_id: outline}
+        others = self._outlines  # replaced and never changed, since several threads read it
+        has_room = sum(len(each.order) for each in others.values()) < _KEPT_POSTS
+        self._outlines = (others if has_room else {}) | {event_id: outline}
         return outline
 
     def _stored_posts(

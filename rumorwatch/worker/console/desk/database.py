@@ -66,7 +66,8 @@ class Database:
             raise UserError(f"{self.path} belongs to another program; give --database a file of its own")
         if version > FORMAT:
             raise UserError(f"{self.path} is in format {version}; upgrade rumorwatch to read it")
-        self._writer.execute("PRAGMA journal_mode = WAL")
+        # A record is about 2 KB, and would leave half of a page of the usual size empty.
+        self._writer.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
         if not tables:
             schema = (files(__package__) / "schema.sql").read_text("utf-8")
             stamp = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};"

@@ -66,9 +66,10 @@ def list_cases(
     connection: sqlite3.Connection, filters: Filters, reviewer: str, offset: int, limit: int
 ) -> CasePage:
     where, values = _conditions(filters, reviewer)
-    # One pass gives both the page and the count, since matching a common word is most of the work.
+    # Matching a common word is most of the work, so the count and the page share one search.
+    sharing = "MATERIALIZED" if values["match"] else "NOT MATERIALIZED"
     rows = connection.execute(
-        f"""WITH found AS (SELECT id, {_ORDERS[filters.sort]} AS rank FROM {where})
+        f"""WITH found AS {sharing} (SELECT id, {_ORDERS[filters.sort]} AS rank FROM {where})
         SELECT count(*) FROM found UNION ALL
         SELECT id FROM (SELECT id FROM found ORDER BY rank DESC, id DESC LIMIT :limit OFFSET :offset)""",
         values | {"limit": limit, "offset": offset},
@@ -115,8 +116,6 @@ def _conditions(filters: Filters, reviewer: str) -> tuple[str, dict[str, Any]]:
     assignee = reviewer if filters.assignee == "me" else filters.assignee
     wanted = [
         (f"id IN ({search.MATCHING_CASES})", "match", search.match_of(filters.q)),
-        # A search is quickest when it starts from its matches, so the plus keeps it off the state's index.
-        (f"{'+' * bool(filters.q)}state = :state", "state", filters.state != "all" and filters.state),
         ("language = :language", "language", filters.language),
         ("reason = :reason", "reason", filters.reason),
         ("assignee IS NULL" if assignee == "nobody" else "assignee = :assignee", "assignee", assignee),
@@ -124,7 +123,10 @@ def _conditions(filters: Filters, reviewer: str) -> tuple[str, dict[str, Any]]:
         ("alerted_at >= :since", "since", filters.since and filters.since.timestamp()),
         ("alerted_at < :until", "until", filters.until and filters.until.timestamp()),
     ]
-    conditions = [condition for condition, _, value in wanted if value] or ["1"]
+    conditions = [condition for condition, _, value in wanted if value]
     if filters.state == "all":
         conditions.append("+state IS NOT NULL")
-    return "cases WHERE " + " AND ".join(conditions), {name: value for _, name, value in wanted}
+    else:  # the plus keeps it off the state's index, which only pays when it holds all that is asked for
+        conditions.append("+state = :state" if conditions or filters.sort != "urgency" else "state = :state")
+    values = {name: value for _, name, value in wanted} | {"state": filters.state}
+    return "cases WHERE " + " AND ".join(conditions), values

@@ -80,8 +80,9 @@ function leaveView(content) {
 
 async function fetchStatus(isForced) {
   const status = await get("/status");
-  const isStale = isForced || status.changes !== session.changes || Date.now() - refreshedAt > REFRESH_MS;
-  return { ...status, isStale, watches: isStale || !view ? await get("/watches") : session.watches };
+  const isDue = isForced || !view || Date.now() - refreshedAt > REFRESH_MS;
+  // Each watch is a search, so they are not counted again at every change.
+  return { ...status, isDue, isStale: isDue || status.changes !== session.changes, watches: isDue ? await get("/watches") : session.watches };
 }
 
 async function poll(isForced = false) {
@@ -101,7 +102,7 @@ function showStatus(status) {
   Object.assign(session, status);
   const unsent = status.unsent > 0 && status.problem && `${counted(status.unsent, "verdict")} saved here will be sent when Kafka is back.`;
   showBanner(status.problem, unsent, status.catching_up && !status.problem && "Reading earlier alerts. The queue is not complete yet.");
-  if (status.isStale) refreshedAt = Date.now();
+  if (status.isDue) refreshedAt = Date.now();
   if (!view) return route();
   if (status.isStale) view.refresh?.();
   drawSide();

@@ -1,5 +1,5 @@
 // The lead's view: open cases, how fast and how they are judged, and whether workers keep up.
-import { changeQuery, get, latestOnly, query, withQuery } from "./api.js";
+import { changeQuery, get, latestOnly, query, session, withQuery } from "./api.js";
 import { columnChart } from "./charts.js";
 import { badge, counted, duration, figures, fill, languageName, make, percent, redraw, table, whole } from "./dom.js";
 import { REASONS, failed, hint, loading, options, setTitle } from "./widgets.js";
@@ -54,5 +54,5 @@ export function overviewView() {
     latest(get("/overview", { days: query().days })).then(draw, (error) => fill(content, failed("the overview", error, show)));
     get("/workers").catch((error) => ({ state: "unknown", waiting: null, detail: error.message })).then((answer) => fill(workers, workersContent(answer)));
   }
-  return { element, show, refresh: show };
+  return { element, show, refresh: () => session.isDue && show() };
 }
