@@ -10,9 +10,11 @@ from rumorwatch.core.cases.desk import Position
 from rumorwatch.core.engine.batch import Scored
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.accounts import DeletedAccount
+from rumorwatch.core.records.json_input import MAX_RECORD_BYTES
 from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
 from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.worker.formats import Dialect
+from rumorwatch.worker.formats.envelopes import unwrap
 from rumorwatch.worker.items import items_of
 from rumorwatch.worker.kafka.broker import partition_name
 from rumorwatch.worker.kafka.client import Record
@@ -72,6 +74,7 @@ class Intake:
 
     def _take_review(self, record: Record) -> None:
         try:
-            self.reviews.append(decode_verdict(record.value, max(record.timestamp, 0) / 1000))
+            value = record.value and unwrap(record.value, MAX_RECORD_BYTES)
+            self.reviews.append(decode_verdict(value, max(record.timestamp, 0) / 1000))
         except BadPost as error:
             self._undecoded.append(Rejection(record, error.with_traceback(None)))

@@ -33,6 +33,7 @@ class Worker:
         self.metrics, self.control = steps.metrics, steps.control
         self._erasures_topic, self._chores = erasures_topic, Chores(steps)
         self._batch_size, self._limit = batch_size, min(batch_size, _FIRST_BATCH)
+        self._notices, self._has_posted_problem = Notices(steps.store.link), False
         self._housekeeping_at = self._surveyed_at = self._full_until = 0.0
 
     def run(self) -> None:
@@ -40,6 +41,9 @@ class Worker:
         while not self.control.stopping:
             try:
                 self._turn()
+                if self._has_posted_problem:
+                    self._notices.withdraw_problem()
+                    self._has_posted_problem = False
                 self.control.end_turn(self._problem())
             except GaveUp:
                 return
@@ -50,7 +54,8 @@ class Worker:
                 self._start_over("offset", error)
             except KafkaFailure as error:
                 with suppress(*REDIS_ERRORS):
-                    Notices(self.store.link).post_problem(f"kafka: {error}")
+                    self._notices.post_problem(f"kafka: {error}")
+                    self._has_posted_problem = True
                 self._wait_out("kafka", error)
             except RedisFull as error:
                 self._full_until = time.monotonic() + _FULL_S

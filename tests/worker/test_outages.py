@@ -13,6 +13,7 @@ from tests.services.proxy import tcp_proxy
 from tests.services.server import HOST
 
 RECORDS = messy_records(4)
+GERMAN = "Die Brücke ist seit heute Morgen gesperrt"  # which no model here scores
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_an_emptied_redis_is_rebuilt_and_what_retention_dropped_is_named(
     kafka, namespace, thread_worker, finish, caplog
 ):
     worker, topic = thread_worker("--partitions", 1), f"{namespace}.posts"
-    produce(kafka, topic, [post("root", event=f"old{n}", language="de") for n in range(25)])
+    produce(kafka, topic, [post("root", text=GERMAN, event=f"old{n}", language="de") for n in range(25)])
     produce(kafka, topic, RECORDS)
     client = finish().link.client
     with connect(kafka, KafkaAdminClient) as admin:

@@ -59,7 +59,10 @@ def test_every_record_is_accounted_for(start_worker, tiny_folder, kafka, namespa
     }
     root, huge = post("root", text="the secret words of the root"), b"x" * (MAX_RECORD_BYTES + 1)
     bad = [b"{\xff", None, huge, b'{"id": 1.5}']
-    reply, foreign = post("reply", "root", 5, "why"), post("de", event="german", language="de")
+    reply, foreign = (
+        post("reply", "root", 5, "why"),
+        post("de", text="Die Brücke ist gesperrt", event="german", language="de"),
+    )
     produce(kafka, topics.posts, [root, *((b"e", value) for value in bad), root, reply, foreign])
 
     worker = start_worker("--model", tiny_folder, env=environment)

@@ -26,6 +26,9 @@ class Notices:
     def post_problem(self, problem: str) -> None:
         self._link.even_if_full("SET", "problem", problem, "PX", _NOTICE_MS)
 
+    def withdraw_problem(self) -> None:
+        self._link.client.unlink(self._link.prefix + "problem")
+
     def excuse(self, ends: Mapping[str, int], at: float) -> None:
         """Let paused workers go on, and not count the dead letters before these offsets."""
         self._link.even_if_full("HSET", "excused", "at", str(at), *flattened(ends))
