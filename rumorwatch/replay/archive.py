@@ -58,6 +58,11 @@ def has_labels(event: Event) -> bool:
     return event.is_rumour is not None or bool(event.stances)
 
 
+def is_background(archive: Archive) -> bool:
+    """An archive with no labels at all stands for ordinary traffic."""
+    return not any(map(has_labels, archive.events))
+
+
 def posts_until(event: Event, deadline_s: float | None) -> list[Post]:
     if deadline_s is None:
         return event.posts

@@ -1,7 +1,8 @@
 """Groups events whose roots are near-copies, so that a split never has one claim on both sides.
 
-Every pair of roots is compared. An index would skip few: nine in ten English pairs share an n-gram that
-could decide. So the common n-grams are multiplied as dense matrices, and only the rare ones as sparse.
+In a small archive every pair of roots is compared: the common n-grams as dense matrices, and the rare ones as
+sparse. In a large one, a root is compared only with a few that share a run of characters with it, chosen by
+min-hashing. That takes linear time, and misses pairs that are alike in scattered letters only.
 """
 
 import re
@@ -18,6 +19,8 @@ from rumorwatch.core.text.normalising import readable_text
 from rumorwatch.replay.archive import Event
 
 NEAR_COPY_COSINE = 0.4
+_ALL_PAIRS_UP_TO = 8192  # roots
+_RUN_BYTES, _ROUNDS, _NEIGHBOURS = 8, 48, 2
 _TILE_ROWS = 2048
 _COMMON_SHARE = 0.06  # of the texts; from here on, an n-gram is cheaper in a dense column
 _ROUNDING = 2e-4  # more than the order of a float32 sum can change a cosine
@@ -39,9 +42,10 @@ def claim_names(events: Sequence[Event]) -> list[str]:
 @lru_cache(maxsize=1)  # an evaluation asks for the same events several times
 def _claim_groups(root_texts: tuple[str, ...]) -> Numbers:
     """A group number for each text: connected by the cosine of their character 2- and 3-gram TF-IDF."""
-    vectors = _vectors([readable_text(text).ljust(2, "_") for text in root_texts])  # padded to have an n-gram
-    groups = np.arange(len(root_texts))
-    for ones, others in _near_copies(vectors):  # merged as they come, since n copies make n * n pairs
+    texts = [readable_text(text).ljust(2, "_") for text in root_texts]  # padded to have an n-gram
+    vectors, groups = _vectors(texts), np.arange(len(texts))
+    pairs = _near_copies(vectors) if len(texts) <= _ALL_PAIRS_UP_TO else _likely_near_copies(vectors, texts)
+    for ones, others in pairs:  # merged as they come, since n copies make n * n pairs
         ones, others = groups[ones], groups[others]
         if (apart := ones != others).any():
             links = sparse.csr_matrix((apart[apart], (ones[apart], others[apart])), (len(groups),) * 2)
@@ -88,6 +92,25 @@ def _near_copies(vectors: sparse.csr_matrix) -> Iterator[tuple[Numbers, Numbers]
             yield top + rows[is_sure], left + columns[is_sure]
             if not is_sure.all():
                 yield _plainly_near(vectors, top + rows[~is_sure], left + columns[~is_sure])
+
+
+def _likely_near_copies(
+    vectors: sparse.csr_matrix, texts: Sequence[str]
+) -> Iterator[tuple[Numbers, Numbers]]:
+    """Each round sorts the texts by their least hashes, and compares those that end up side by side."""
+    encoded = [text.lower().encode(errors="replace").ljust(_RUN_BYTES) for text in texts]
+    runs = [np.ndarray(len(each) - _RUN_BYTES + 1, "<u8", each, strides=(1,)) for each in encoded]
+    hashes, starts = np.concatenate(runs), np.cumsum([0, *map(len, runs[:-1])])
+    least = np.zeros(len(texts), np.uint64)
+    for _ in range(_ROUNDS):
+        hashes = (hashes ^ hashes >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+        least, before = np.minimum.reduceat(hashes, starts), least
+        order = np.lexsort((before, least))
+        for gap in range(1, _NEIGHBOURS + 1):
+            agree = least[order[:-gap]] == least[order[gap:]]
+            ones, others = order[:-gap][agree], order[gap:][agree]
+            near = vectors[ones].multiply(vectors[others]).sum(axis=1).A1 > NEAR_COPY_COSINE
+            yield ones[near], others[near]
 
 
 def _plainly_near(vectors: sparse.csr_matrix, ones: Numbers, others: Numbers) -> tuple[Numbers, Numbers]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.scoring.catalogue import model_folders
+from rumorwatch.core.scoring.catalogue import Choice, model_folders
 from rumorwatch.replay.archive import Event
 
 SEEN_FILE = "seen.json"
@@ -35,7 +35,7 @@ def save_seen(fingerprints: Iterable[str], folder: Path) -> None:
     (folder / SEEN_FILE).write_bytes(msgspec.json.encode(sorted(set(fingerprints))) + b"\n")
 
 
-def seen_by(model_choice: str) -> set[str]:
+def seen_by(model_choice: Choice) -> set[str]:
     return set().union(*map(load_seen, model_folders(model_choice)))
 
 

@@ -18,14 +18,15 @@ class Part(NamedTuple):
 
 
 def split_events(events: Sequence[Event], split: str) -> list[Part]:
-    """One part, or for "story" a part for each story. Raises `UserError` if a side would be empty."""
-    if split == "story":
-        stories = sorted({event.story for event in events if event.story})
-        if len(stories) < 2:
+    """One part, or one for each story or source. Raises `UserError` if a side would be empty."""
+    if split in ("story", "source"):
+        own = [event.story if split == "story" else event.source for event in events]
+        names = sorted(set(filter(None, own)))
+        if len(names) < 2:
             raise UserError(
-                f'leaving out a story needs two, and there are {len(stories)}; give events a "story"'
+                f'leaving out a {split} needs two, and there are {len(names)}; give events a "{split}"'
             )
-        return [part_by(events, [event.story == story for event in events]) for story in stories]
+        return [part_by(events, [each == name for each in own]) for name in names]
     if split == "claim":
         tested = [draw(name) < TEST_SHARE for name in claim_names(events)]
     elif split == "random":

@@ -1,7 +1,9 @@
 """Which model scores, and the commands that make, measure and calibrate one."""
 
+from argparse import Action, ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rumorwatch.settings.declaring import Settings, argument, command, flag, option
 from rumorwatch.settings.formats import ARCHIVE_HELP, ArchiveSettings
@@ -14,19 +16,32 @@ SPLITS = {  # and what each tests on
     "random": "22.5% of the events at random, so that near-copies of them are trained on",
     "chronological": "the latest fifth of the events",
     "story": "each story, left out in turn",
+    "source": "each source, left out in turn",
     "published": "its published test split",
 }
 
-_MODEL_HELP = "a model folder, en, zh, or auto to pick by language"
-_FALSE_ALARM_HELP = f"share of non-rumours that may ever alert (default: {DEFAULT_FALSE_ALARM_RATE})"
+_MODEL_HELP = "a model folder, en, zh, multi, or auto for those three; repeat it to use several"
+_FALSE_ALARM_HELP = (
+    f"share of ordinary traffic, or else of non-rumours, that may alert (default: {DEFAULT_FALSE_ALARM_RATE})"
+)
+_ARCHIVES_HELP = f"{ARCHIVE_HELP}; one with no labels counts as ordinary traffic"
 _OVERWRITE_HELP = "replace a model that is already in DIR"
 _base_rate = number(float, 1e-6, 1 - 1e-6, "a share between 0 and 1, such as 0.01")
 _plain = partial(option, variable=False)
 _training = partial(_plain, group="training options")
 
 
+class _Repeatable(Action):
+    """Given once, the option is its value. Given more often, it is a tuple of them."""
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, name: str | None = None) -> None:
+        if (before := getattr(given, self.dest)) is not self.default:
+            value = (*before, value) if isinstance(before, tuple) else (before, value)
+        setattr(given, self.dest, value)
+
+
 class ModelSettings(Settings):
-    model: str = option("M", str, _MODEL_HELP, "auto")
+    model: str | tuple[str, ...] = option("M", str, _MODEL_HELP, "auto", action=_Repeatable)
 
 
 class ThresholdSettings(Settings):
@@ -50,18 +65,50 @@ class RecipeSettings(Settings):
     )
 
 
-@command("train", "make a model folder from labelled archives", "replay.training.command:train")
-class TrainSettings(RecipeSettings, ArchiveSettings):
-    paths: list[Path] = argument("PATH", Path, ARCHIVE_HELP, nargs="+")
-    out: Path = _plain("DIR", Path, "the model takes its name", required=True)
-    overwrite: bool = flag(_OVERWRITE_HELP)
-    base: str | None = _plain(
-        "M", str, "fine-tune this model (a folder, en, zh or auto) instead of starting afresh", name="from"
-    )
+class LearningSettings(ArchiveSettings):
+    paths: list[Path] = argument("PATH", Path, _ARCHIVES_HELP, nargs="+")
     seed: int = _plain(
         "N", number(int, 0, 2**32 - 1, "a whole number from 0"), "for every random choice", "0"
     )
+
+
+@command("train", "make a model folder from labelled archives", "replay.training.command:train")
+class TrainSettings(RecipeSettings, LearningSettings):
+    out: Path = _plain("DIR", Path, "the model takes its name", required=True)
+    overwrite: bool = flag(_OVERWRITE_HELP)
+    base: str | None = _plain(
+        "M",
+        str,
+        "fine-tune this model (a folder, en, zh, multi or auto) instead of starting afresh",
+        name="from",
+    )
     hold_out: float = _plain("SHARE", probability, "share of claims to leave for `evaluate`", "0")
+    reader: str | None = _training(
+        "DIR", str, "a folder made by `train-reader`, or bundled, for a model that reads roots closely"
+    )
+    languages: str | None = _training("CODES", str, "those that a model with a reader covers, such as es,pt")
+    primer: list[Path] | None = _training(
+        "PATH", Path, "more archives with stance labels, which only the teacher learns from", nargs="+"
+    )
+
+
+@command(
+    "train-reader",
+    "fine-tune a transformer to read roots closely",
+    "replay.training.reader.command:train_reader",
+)
+class TrainReaderSettings(LearningSettings):
+    out: Path = _plain("DIR", Path, "for the reader; give it to `train --reader`", required=True)
+    overwrite: bool = flag("replace a reader that is already in DIR")
+    base: str = _plain(
+        "MODEL",
+        str,
+        "a BERT-style model, by hub name or folder",
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    )
+    posts: int = _plain(
+        "N", number(int, 100, 10**8, "a whole number from 100"), "the most posts to show it", "80000"
+    )
 
 
 @command(
@@ -72,8 +119,8 @@ class TrainSettings(RecipeSettings, ArchiveSettings):
     "it trains new models on one side of the split and measures them on the other.",
 )
 class EvaluateSettings(ThresholdSettings, RecipeSettings, ArchiveSettings):
-    path: Path = argument("PATH", Path, ARCHIVE_HELP)
-    model: str | None = option("M", str, _MODEL_HELP)
+    paths: list[Path] = argument("PATH", Path, _ARCHIVES_HELP, nargs="+")
+    model: str | tuple[str, ...] | None = option("M", str, _MODEL_HELP, action=_Repeatable)
     split: str | None = _plain(
         "S",
         one_of(*SPLITS),

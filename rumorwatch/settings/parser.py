@@ -12,7 +12,18 @@ import rumorwatch.settings
 from rumorwatch import __version__
 from rumorwatch.settings.declaring import COMMANDS, FAMILIES, Command, Declared, Parse, Settings, declared_in
 
-_LISTED_FIRST = ("demo", "replay", "train", "evaluate", "calibrate", "datasets", "run", "alerts", "event")
+_LISTED_FIRST = (
+    "demo",
+    "replay",
+    "train",
+    "train-reader",
+    "evaluate",
+    "calibrate",
+    "datasets",
+    "run",
+    "alerts",
+    "event",
+)
 
 
 class _Parser(ArgumentParser):

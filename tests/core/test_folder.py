@@ -36,7 +36,7 @@ def edited(**changes):
         (WEIGHTS_FILE, None, "cannot read .*weights.safetensors"),
         (CARD_FILE, lambda content: content[:50], "cannot read .*model.json"),
         (CARD_FILE, None, "cannot read .*model.json"),
-        (CARD_FILE, edited(format=3), "format 3; upgrade"),
+        (CARD_FILE, edited(format=4), "format 4; upgrade"),
         (CARD_FILE, edited(architecture={"encoder": "ngrams-1"}), "does not fit the architecture"),
         (CARD_FILE, edited(threshold=7), "threshold"),
         (CARD_FILE, edited(architecture={"encoder": "other"}), "encoder 'other'"),

@@ -4,10 +4,11 @@ import pytest
 from rumorwatch.cli import main
 from rumorwatch.core.cases.policy import to_confidence, to_log_odds
 from rumorwatch.core.scoring.catalogue import open_catalogue
-from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.folder import load_model, save_model
+from rumorwatch.replay.seen import save_seen
 from rumorwatch.replay.threshold import threshold_for_count, threshold_for_rate
 from tests.labelled import evaluate
-from tests.made_up import play, post, stream, write_jsonl
+from tests.made_up import play, post, stream, tiny_model, write_jsonl
 
 POSTS = stream(0, events=200, most_replies=8)
 
@@ -121,3 +122,17 @@ def test_several_models_are_not_hidden_under_a_single_one(calibrate, capsys):
 def test_nothing_is_overwritten_unasked(calibrate, capsys):
     assert [calibrate("--base-rate=0.1", *more) for more in ((), (), ("--overwrite",))] == [0, 1, 0]
     assert "already holds a model" in capsys.readouterr().err
+
+
+def test_each_language_of_a_feed_gets_its_own_threshold(calibrate, tmp_path):
+    save_model(tiny_model(0, ["en", "zh", "fr"]), tmp_path / "three")
+    save_seen([], tmp_path / "three")
+    chinese = [post("root", text="真假的"[n % 3] * 9 + "!" * (n % 2), event=f"zh{n}") for n in range(30)]
+    feed = str(write_jsonl(tmp_path / "feed.jsonl", POSTS + chinese))
+    assert calibrate(feed, "--false-alarm-rate=0.1", model=tmp_path / "three") == 0
+    thresholds = {
+        code: each.threshold for code, each in open_catalogue(str(tmp_path / "ours")).by_language.items()
+    }
+    assert len({thresholds["en"], thresholds["zh"], thresholds["fr"]}) == 3
+    assert thresholds["fr"] == 0.6
+    assert len(raised(load_model(tmp_path / "ours"))) == 19

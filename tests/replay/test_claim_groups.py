@@ -78,3 +78,14 @@ def test_the_last_bit_of_a_cosine_decides_as_in_the_definition(monkeypatch):
 @pytest.mark.parametrize("texts", [["The ferry"], ["", ""], ["The ferry"] * 30, ["ab", "cd"]])
 def test_archives_with_no_rare_or_no_shared_n_gram(texts):
     assert names_of(texts) == names_by_definition(cosines_by_definition(texts))
+
+
+def test_a_large_archive_joins_only_near_copies_and_nearly_all_of_them(monkeypatch):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=rng.randint(2, 9))) for _ in range(3000)]
+    originals = [rng.choices(words, k=20) for _ in range(100)]
+    texts = [" ".join(w if rng.random() < 0.8 else rng.choice(words) for w in each) for each in originals * 4]
+    exact = names_of(texts)
+    monkeypatch.setattr(claims, "_ALL_PAIRS_UP_TO", 0)
+    linear = names_of(texts)
+    assert len(set(zip(linear, exact, strict=True))) == len(set(linear)) <= len(set(exact)) + 2

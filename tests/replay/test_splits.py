@@ -18,6 +18,7 @@ def events():
     events = made_up_events(400)
     for number, event in enumerate(events):
         event.story, event.split = f"story {number % 3}", "test" if number < 7 else None
+        event.source = f"source {number % 2}"
         event.posts[0].created_at -= number * 37 % 400
         if number >= 200:
             event.posts[0].text = f"wow {events[number - 200].posts[0].text}"

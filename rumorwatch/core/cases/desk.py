@@ -59,7 +59,7 @@ class Desk:
                 root, score = (
                     (step.run.root, step.run.score) if isinstance(step, Growth) else (step.root, step.score)
                 )
-                post_ids.update([root.id] if root else [], score.strongest if score else ())
+                post_ids.update([root.id] if root else [], score.quotable if score else ())
             if lead.revision and (missing := {id_ for id_ in post_ids if id_ not in lead.posts}):
                 unread[lead.event_id] = missing
         read = dict(zip(unread, self.events.read(unread), strict=True))

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from rumorwatch.core.cases.alerts import DIGITS, Explanation, QuotedPost, TimelinePoint, rounded_confidence
-from rumorwatch.core.cases.assessment import Assessment, assess, basis_of
+from rumorwatch.core.cases.assessment import assess, basis_of, shares_of
 from rumorwatch.core.records.links import link_of
 from rumorwatch.core.records.posts import STANCES, Post, Stance, rfc3339
 from rumorwatch.core.scoring.catalogue import Detector
 from rumorwatch.core.state.event_state import Root
-from rumorwatch.core.state.score_state import ScoreState, Sums, log_odds_of
+from rumorwatch.core.state.score_state import EVIDENCE_POSTS, ScoreState
 
 QUOTED_CHARS = 2000  # of one post; keeps an alert well under Kafka's default record limit
 NO_SCORE_LOG_ODDS = -20.0  # JSON has no infinity; this rounds to a confidence of 0
@@ -20,38 +20,36 @@ def explain(
     event_id: str, root: Root, score: ScoreState, detector: Detector | None, read: PostReader
 ) -> Explanation:
     """Without the detector that made the score state, it explains the score stage's part alone."""
-
-    def final_of(sums: Sums) -> Assessment:
-        return assess(detector, root_post.text, sums) if detector else Assessment(log_odds_of(sums))
-
-    sums, influences, (root_post, root_stance) = score.sums, score.influences, read(root.id)
-    final = final_of(sums)
-    root_share = sums.root_term + sums.root_push / sums.weight + final.root_shift
-    quoted_root = _quote(root_post, root_stance, root_share, sums.root_weight / sums.weight)
-    replies = [
-        _quote(*read(each.post_id), each.push / sums.weight, each.weight / sums.weight) for each in influences
-    ]
-    quoted_push = sums.root_push + sum(post.push for post in influences)
+    sums, (root_post, root_stance) = score.sums, read(root.id)
+    log_odds, shares = assess(detector, root_post.text, sums), shares_of(detector, root_post.text, sums)
+    quoted_root = _quote(root_post, root_stance, shares.root, sums.root_weight / sums.weight)
+    by_share = {
+        each: each.push * shares.per_push + each.doubt * shares.per_doubt for each in score.influences
+    }
+    quoted = sorted(filter(by_share.get, by_share), key=lambda each: -abs(by_share[each]))[:EVIDENCE_POSTS]
+    replies = [_quote(*read(each.post_id), by_share[each], each.weight / sums.weight) for each in quoted]
+    other_push = sums.push - sums.root_push - sum(each.push for each in quoted)
+    other_doubt = sums.doubt - sum(each.doubt for each in quoted)
     timeline = [
-        TimelinePoint(hour, then.posts, rounded_confidence(final_of(then).log_odds))
+        TimelinePoint(hour, then.posts, rounded_confidence(assess(detector, root_post.text, then)))
         for hour, then in score.timeline()
     ]
     return Explanation(
         event_id=event_id,
-        confidence=rounded_confidence(final.log_odds),
+        confidence=rounded_confidence(log_odds),
         model=score.model,
         language=root.language,
         posts=timeline[-1].posts,
         root=quoted_root,
         evidence=sorted([quoted_root, *replies], key=lambda post: -abs(post.share)),
-        log_odds=_rounded(final.log_odds),
+        log_odds=_rounded(log_odds),
         bias=_rounded(sums.bias),
-        other_share=_rounded((sums.push - quoted_push) / sums.weight + final.other_shift) + 0.0,
+        other_share=_rounded(other_push * shares.per_push + other_doubt * shares.per_doubt) + 0.0,
         stance_counts=dict(zip(STANCES, score.stance_counts, strict=False)),
         timeline=timeline,
         reach=sums.reach,
         authors=score.distinct_authors,
-        basis=basis_of(detector, root_post.text, score) if detector else None,
+        basis=basis_of(detector, root_post.text, sums),
         url=quoted_root.url,
     )
 

@@ -53,7 +53,7 @@ class Follower(Teller):
             step.trajectory,
             step.scoring.detector,
         )
-        log_odds = assess(detector, self.post(root.id)[0].text, trajectory).log_odds
+        log_odds = assess(detector, self.post(root.id)[0].text, trajectory)
         row = 0
         while row < len(posts) and self._fresh_origin(posts[row], step.cause) is None:
             row += 1

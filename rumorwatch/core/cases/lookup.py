@@ -40,7 +40,9 @@ def stored_roots(store: EventReader, event_ids: Sequence[str]) -> dict[str, str]
 
 def detector_that_scored(catalogue: Catalogue, state: EventState) -> Detector | None:
     """Without it, only the score stage's part of the score can be given."""
-    return catalogue.by_version.get(state.score.model) if state.score else None
+    return (
+        catalogue.detector_of(state.score.model, state.root.language) if state.score and state.root else None
+    )
 
 
 def final_scores(
@@ -52,7 +54,7 @@ def final_scores(
         score, detector = states[event_id].score, detector_that_scored(catalogue, states[event_id])
         if score and detector:
             finals[event_id] = Final(
-                float(assess(detector, text, score.sums).log_odds), peak_of(detector, text, score)
+                float(assess(detector, text, score.sums)), peak_of(detector, text, score)
             )
         elif score:
             finals[event_id] = Final(score.log_odds, score.peak_log_odds)
@@ -72,7 +74,7 @@ def explain_stored(
         root, score = state.root, state.score
         if state.stale or not (root and score):
             return state, None
-        if post_ids == (needed := [root.id, *score.strongest]):
+        if post_ids == (needed := [root.id, *score.quotable]):
             break
         post_ids = needed
     detector = detector_that_scored(catalogue, state)

@@ -126,9 +126,9 @@ class Cases:
             )
         for lead in leads:
             for step in lead.steps:
-                if type(step) is Standing and step.score:
-                    detector = self.catalogue.by_version[step.score.model]
-                    if may_alert(detector, step.score.sums):
+                if type(step) is Standing and step.score and step.root:
+                    detector = self.catalogue.detector_of(step.score.model, step.root.language)
+                    if detector and may_alert(detector, step.score.sums):
                         wanted.add(lead.event_id)
         return [lead for lead in leads if lead.event_id in wanted]
 

@@ -57,10 +57,10 @@ class Teller:
 
     def _settle_stored(self, now: Standing, root: Root) -> None:
         case, post, score = self.case, self.post(root.id)[0], now.score
-        detector = self.desk.catalogue.by_version.get(score.model) if score else None
+        detector = self.desk.catalogue.detector_of(score.model, root.language) if score else None
         if score and detector:
             sums, threshold = score.sums, detector.threshold
-            log_odds = float(assess(detector, post.text, sums).log_odds)
+            log_odds = float(assess(detector, post.text, sums))
             is_earned = bool(earns_alert(case.status, threshold, log_odds))
             is_news = self.is_news(threshold, log_odds, sums)
         elif score:  # of a former model, until its next post, so it stands as it last did
@@ -80,7 +80,7 @@ class Teller:
         else:
             why = unexplained(self.event_id, root, now.posts, post)
         self.note_root(root, post.text)
-        case.quotes = [Quote.of(self.post(id_)[0]) for id_ in (root.id, *(score.strongest if score else ()))]
+        case.quotes = [Quote.of(self.post(id_)[0]) for id_ in (root.id, *(score.quotable if score else ()))]
         self._send(
             why,
             now,

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rumorwatch.core.compiling import kernel
-from rumorwatch.core.records.columns import Ints, joined, parted, rows_as_bytes
+from rumorwatch.core.records.columns import Flags, Floats, Ints, joined, parted, rows_as_bytes
+from rumorwatch.core.scoring.dispute import admit_doubters, evidence_of
 from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, log_odds_of, sums_of
 
 NO_STANCE = -1
@@ -18,7 +19,7 @@ _NOBODY = -1 - EVIDENCE_POSTS
 
 Bins = NDArray[Any]
 Hashes = NDArray[np.uint32]
-Trajectory = np.recarray[Any, Any]  # of SUMS, but for the peak, which is that before the batch
+Trajectory = np.recarray[Any, Any]  # of SUMS, but for the peaks, which are those before the batch
 
 
 class Scores(NamedTuple):
@@ -30,6 +31,8 @@ class Scores(NamedTuple):
     stances: Ints
     followers: Ints
     authors: Ints  # a hash, or else `HASH_RANGE`
+    passed_screen: Flags  # of a root
+    doubts: Floats
 
 
 def accumulate(
@@ -37,17 +40,19 @@ def accumulate(
 ) -> tuple[list[ScoreState], Trajectory]:
     """Each score state with its rows of `scores` added, the root first, and the sums after each such row."""
     sums = sums_of(score_states)
+    doubting = admit_doubters(score_states, starts, stops, scores)
     trajectory, origins, bins, authors = _accumulate(
         sums,
         joined([score.bins for score in score_states], BIN),
         joined([score.authors for score in score_states], np.uint32),
         starts,
         stops,
-        *scores[1:],
+        *scores[1:-1],
+        doubting.amounts,
     )
     trajectory, lengths = trajectory.view(np.recarray), stops - starts
-    peaks = np.maximum.reduceat(log_odds_of(trajectory), lengths.cumsum() - lengths)
-    sums["peak_log_odds"] = np.maximum(sums["peak_log_odds"], peaks)
+    for peak, of in (("peak_log_odds", log_odds_of), ("peak_evidence", evidence_of)):
+        sums[peak] = np.maximum(sums[peak], np.maximum.reduceat(of(trajectory), lengths.cumsum() - lengths))
 
     strongest = [score.strongest for score in score_states]
     changed = np.flatnonzero((origins >= 0).any(axis=1))
@@ -61,6 +66,8 @@ def accumulate(
         replace(score, packed_sums=own_sums, strongest=own_ids, bins=own_bins, authors=own_authors)
         for score, own_sums, own_ids, own_bins, own_authors in parts
     ]
+    for run, (doubters, loudest) in doubting.changed.items():
+        added[run] = replace(added[run], doubters=doubters, loudest=loudest)
     return added, trajectory
 
 
@@ -76,6 +83,8 @@ def _accumulate(
     stances: Ints,
     followers: Ints,
     hashes: Ints,
+    passed_screen: Flags,
+    doubts: Floats,
 ) -> tuple[Any, Ints, tuple[Bins, Ints], tuple[Hashes, Ints]]:
     """Changes the sums in place. An influence's origin is its post's row, or else ~ its place before."""
     room = (stops - starts).sum()
@@ -93,12 +102,14 @@ def _accumulate(
             weight, push = np.float64(pulls[row].weight), np.float64(pulls[row].weight) * pulls[row].value
             if not sums.posts:
                 sums.root_term, sums.root_weight, sums.root_push = root_terms[row], weight, push
+                sums.passed_screen = passed_screen[row]
             else:
                 if stances[row] != NO_STANCE:
                     sums.stance_counts[stances[row]] += 1
                 if weight:
                     _rank(sums.influences.reshape(-1, 2), origins[run], pulls[row], row)
             sums.posts, sums.weight, sums.push = sums.posts + 1, sums.weight + weight, sums.push + push
+            sums.doubt, sums.heard = sums.doubt + doubts[row], sums.heard + (weight > 0)
             sums.reach = min(sums.reach + 1 + followers[row], _MOST_REACH)
             bin_stop = _add_to_bin(bins, first_bin, bin_stop, pulls[row].hour, weight, push)
             if hashes[row] < sums.author_bound:

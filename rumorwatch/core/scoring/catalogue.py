@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.scoring.folder import CARD_FILE, load_model
+from rumorwatch.core.scoring.folder import BUNDLE_FOLDER, CARD_FILE, load_model
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.reader import READER_FOLDER
 from rumorwatch.core.text.language import UNDETERMINED
 
 BUNDLED = ("en", "zh")
-_BUNDLE_FOLDER = Path(__file__).parents[2] / "models"
+BUNDLED_READER = BUNDLE_FOLDER / READER_FOLDER
+
+Choice = str | Sequence[str]  # the value of `--model`, or its values
 
 
 class Detector(NamedTuple):
@@ -21,33 +24,58 @@ class Detector(NamedTuple):
 class Catalogue:
     def __init__(self, models: Sequence[Model], threshold: float | None = None) -> None:
         """`threshold` replaces each model's own."""
-        self.detectors = [
-            Detector(model, model.card.threshold if threshold is None else threshold) for model in models
-        ]
-        self.by_version = {detector.model.version: detector for detector in self.detectors}
+
+        def detector(model: Model, own: float) -> Detector:
+            return Detector(model, own if threshold is None else threshold)
+
         self.by_language: dict[str, Detector] = {}
-        for detector in self.detectors:
-            for language in detector.model.card.languages:
-                if (other := self.by_language.setdefault(language, detector)) is not detector:
+        for model in models:
+            for language in model.card.languages:
+                own = detector(model, model.card.threshold_of(language))
+                other = self.by_language.setdefault(language, own).model
+                if other is not model:
                     raise UserError(
-                        f"models {other.model.card.name} and {detector.model.card.name} both cover "
+                        f"models {other.card.name} and {model.card.name} both cover "
                         f"{language!r}; give --model the folder of one"
                     )
+        self.detectors = [detector(model, model.card.threshold) for model in models]  # one for each model
+        self.by_version = {each.model.version: each for each in self.detectors}
         if len(models) == 1:  # a root of only a link or emoji leaves no doubt about which model to use
-            self.by_language[UNDETERMINED] = self.detectors[0]
+            self.by_language.setdefault(UNDETERMINED, self.detectors[0])
+
+    def detector_of(self, version: str, language: str) -> Detector | None:
+        """The model of that version, if it is in use, with its threshold for the language."""
+        own = self.by_language.get(language)
+        return own if own and own.model.version == version else self.by_version.get(version)
 
 
-def model_folders(choice: str) -> list[Path]:
-    """`choice` is the value of `--model`: a model's folder, a folder of those, a bundled name, or "auto"."""
+def model_folders(choice: Choice) -> list[Path]:
+    """Each value is a model's folder, a folder of those, a bundled name, or "auto" for all of those names."""
+    if not isinstance(choice, str):
+        return list(dict.fromkeys(folder for each in choice for folder in model_folders(each)))
     if choice == "auto":
-        return [_BUNDLE_FOLDER / name for name in BUNDLED]
+        return [BUNDLE_FOLDER / name for name in BUNDLED]
     if choice in BUNDLED:
-        return [_BUNDLE_FOLDER / choice]
+        return [BUNDLE_FOLDER / choice]
     if not Path(choice).is_dir():
-        raise UserError(f"there is no model folder {choice}; give auto, en, zh or a folder made by `train`")
+        raise UserError(
+            f"there is no model folder {choice}; give auto, {', '.join(BUNDLED)} or a folder made by `train`"
+        )
     inner = sorted(card.parent for card in Path(choice).glob(f"*/{CARD_FILE}"))
     return inner if inner and not Path(choice, CARD_FILE).exists() else [Path(choice)]
 
 
-def open_catalogue(choice: str, threshold: float | None = None) -> Catalogue:
-    return Catalogue([load_model(folder) for folder in model_folders(choice)], threshold)
+def open_models(choice: Choice) -> dict[Path, Model]:
+    """By folder. A bundled model gives up the languages that one of the others covers."""
+    models = {folder: load_model(folder) for folder in model_folders(choice)}
+    taken = {
+        code for at, model in models.items() if at.parent != BUNDLE_FOLDER for code in model.card.languages
+    }
+    for folder, model in models.items():
+        if folder.parent == BUNDLE_FOLDER:
+            model.card.languages = [code for code in model.card.languages if code not in taken]
+    return {folder: model for folder, model in models.items() if model.card.languages}
+
+
+def open_catalogue(choice: Choice, threshold: float | None = None) -> Catalogue:
+    return Catalogue(list(open_models(choice).values()), threshold)

@@ -63,6 +63,7 @@ class Frame:
     followers: Floats
     is_root: Flags
     answers_root: Flags
+    by_root_author: Flags
     counted: Flags  # false for a repeat, which AIM leaves out
     related: Flags  # the author has posted, was mentioned, or follows someone in the thread
     authors: Ints  # a hash of each post's author
@@ -115,6 +116,7 @@ def build_frame(runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[n
         np.nan_to_num(followers),
         is_root,
         answers_root,
+        by_root_author,
         counted,
         related,
         authors,

@@ -1,4 +1,4 @@
-"""Model folders on disk: `model.json` and `weights.safetensors`."""
+"""Model folders on disk: `model.json`, `weights.safetensors` and, for some, a reader."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,8 +15,10 @@ from rumorwatch.core.scoring.doc2vec import Doc2VecEncoder
 from rumorwatch.core.scoring.encoder import NgramEncoder, Tensors, TextEncoder
 from rumorwatch.core.scoring.features import Run
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.reader import READER_FOLDER, Reader, load_reader
 from rumorwatch.core.state.event_state import Root
 
+BUNDLE_FOLDER = Path(__file__).parents[2] / "models"
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -51,15 +53,18 @@ def load_model(folder: Path) -> Model:
     try:
         card_json = card_path.read_bytes()
         stamp = msgspec.json.decode(card_json, type=_Stamp)
-        if not OLDEST_MODEL_FORMAT <= stamp.format <= MODEL_FORMAT:
+        if stamp.format < OLDEST_MODEL_FORMAT:
+            raise UserError(f"{card_path} has model format {stamp.format}, which is too old; train it again")
+        if stamp.format > MODEL_FORMAT:
             raise UserError(f"{card_path} has model format {stamp.format}; upgrade rumorwatch to use it")
         card = msgspec.json.decode(card_json, type=Card)
     except (OSError, msgspec.DecodeError, UnicodeError) as error:
         raise UserError(f"cannot read {card_path} ({error}); {remedy}") from None
     if card.architecture.encoder not in _ENCODERS:
         raise UserError(f"{card_path} needs the encoder {card.architecture.encoder!r}; upgrade rumorwatch")
+    reader = load_reader(_reader_folder(folder), card.close_reading.reader) if card.close_reading else None
     try:
-        model = _assemble(card, safetensors.numpy.load_file(weights_path))
+        model = _assemble(card, safetensors.numpy.load_file(weights_path), reader)
     except (OSError, SafetensorError, KeyError, IndexError, TypeError, ValueError) as error:
         raise UserError(f"cannot read {weights_path} ({str(error).splitlines()[0]}); {remedy}") from None
     if model.version != f"{card.name}-{stamp.weights}":
@@ -71,8 +76,15 @@ def load_model(folder: Path) -> Model:
     return model
 
 
-def _assemble(card: Card, tensors: Tensors) -> Model:
+def _reader_folder(folder: Path) -> Path:
+    """Its own, or one that it shares with the models beside it, or else the bundled one."""
+    places = (each / READER_FOLDER for each in (folder, folder.resolve().parent, BUNDLE_FOLDER))
+    return next(filter(Path.is_dir, places), folder / READER_FOLDER)
+
+
+def _assemble(card: Card, tensors: Tensors, reader: Reader | None) -> Model:
     def part(prefix: str) -> Tensors:
         return {name.removeprefix(prefix): each for name, each in tensors.items() if name.startswith(prefix)}
 
-    return Model(card, _ENCODERS[card.architecture.encoder](part("encoder.")), part("aim."), part("stance."))
+    encoder = _ENCODERS[card.architecture.encoder](part("encoder."))
+    return Model(card, encoder, part("aim."), part("stance."), reader)

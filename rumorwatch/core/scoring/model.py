@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -12,8 +13,11 @@ from rumorwatch.core.scoring.accumulating import NO_STANCE, Scores
 from rumorwatch.core.scoring.aim import aim_terms
 from rumorwatch.core.scoring.backend import NUMPY, Weights, to_halves
 from rumorwatch.core.scoring.card import Card
+from rumorwatch.core.scoring.close_reading import CloseReader
+from rumorwatch.core.scoring.dispute import doubts_in
 from rumorwatch.core.scoring.encoder import Tensors, TextEncoder
 from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.scoring.reader import Reader
 from rumorwatch.core.scoring.stance import stance_logits
 from rumorwatch.core.scoring.stance_inputs import stance_inputs
 from rumorwatch.core.state.score_state import LAST_HOUR, ScoreState, Sums
@@ -36,16 +40,30 @@ class Model:
     that, which is what makes alerts independent of batching.
     """
 
-    def __init__(self, card: Card, encoder: TextEncoder, aim: Weights, stance: Weights | None) -> None:
-        self.card = card
-        self.encoder = encoder
+    def __init__(
+        self,
+        card: Card,
+        encoder: TextEncoder,
+        aim: Weights,
+        stance: Weights | None,
+        reader: Reader | None = None,
+    ) -> None:
+        self.card, self.encoder, self.reader = card, encoder, reader
+        self.close_reader = None
         self.aim, self.stance = _as_served(aim), _as_served(stance or {})  # empty: it gives no stances
         digest = hashlib.sha256()
         for name, tensor in sorted(self.tensors().items()):
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(tensor).data)
+        if plan := card.close_reading:
+            assert reader, "a model never scores without its reader"
+            self.close_reader = CloseReader(plan, encoder, reader)
+            digest.update(msgspec.json.encode(plan))
         self.version = f"{card.name}-{digest.hexdigest()[:12]}"
         self._blank = ScoreState(self.version, Sums(float(self.aim["bias"])).packed(), bool(self.stance))
+
+    def with_card(self, card: Card) -> "Model":
+        return Model(card, self.encoder, self.aim, self.stance, self.reader)
 
     def tensors(self) -> Tensors:
         tensors = {f"encoder.{name}": tensor for name, tensor in self.encoder.tensors().items()}
@@ -74,8 +92,15 @@ class Model:
             logits, memory = stance_logits(NUMPY, self.stance, stance_inputs(shape, frame))
             stances, memories = logits.astype(np.float32).argmax(axis=1), rows_as_bytes(to_halves(memory))
 
-        root_terms = terms.root_terms.astype(np.float32)[frame.run_of]
-        scores = Scores(posts.id, pulls, root_terms, stances, frame.followers.astype(np.int64), frame.authors)
+        root_terms = terms.root_terms.astype(np.float32)
+        passed, doubts = np.zeros(len(runs), bool), np.zeros(len(vectors))
+        if reader := self.close_reader:
+            passed = reader.screen(frame, root_terms.astype(np.float64))
+            doubts = doubts_in(frame, vectors[:, reader.plan.doubt_column] + reader.plan.doubt_bias)
+        followers, run_of = frame.followers.astype(np.int64), frame.run_of
+        scores = Scores(
+            posts.id, pulls, root_terms[run_of], stances, followers, frame.authors, passed[run_of], doubts
+        )
         moved_on = [
             replace(
                 run.score, vectors=kept, recent=recent, root_memory=run.score.root_memory or memories[first]

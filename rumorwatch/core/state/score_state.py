@@ -6,6 +6,7 @@ The numbers stay packed, so that `accumulating` can take a whole batch of score 
 import math
 import struct
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rumorwatch.core.records.posts import STANCES, Post
+from rumorwatch.core.state.doubters import post_key, unpack_doubters
 from rumorwatch.core.state.stored_posts import Labelled, unpack_pull
 
 EVIDENCE_POSTS = 5
@@ -40,13 +42,20 @@ class Sums(NamedTuple):
     stance_counts: Sequence[int] = (0,) * len(STANCES)
     # The weight and then the value of each of a score state's `strongest`.
     influences: Sequence[float] = (0.0,) * 2 * EVIDENCE_POSTS
+    # The rest serve models with a reader. State format 3 lacks them, and is read as if they were zero.
+    doubt: float = 0.0  # the sum of the doubters' amounts
+    peak_evidence: float = 0.0
+    heard: int = 0  # the posts that were no repeat
+    passed_screen: int = 0
 
     def packed(self) -> bytes:
-        return _SUMS.pack(*self[:-2], *self.stance_counts, *self.influences)
+        return _SUMS.pack(*self[:_COUNTS_AT], *self.stance_counts, *self.influences, *self[_COUNTS_AT + 2 :])
 
 
 # These layouts are part of the stored format. Each is for numpy, and then for one record at a time.
-_SUMS_CODES = [*"ddddddd", *"qqq", f"{len(STANCES)}I", f"{2 * EVIDENCE_POSTS}f"]
+_SUMS_CODES = [*"ddddddd", *"qqq", f"{len(STANCES)}I", f"{2 * EVIDENCE_POSTS}f", *"ddIB"]
+_COUNTS_AT = Sums._fields.index("stance_counts")
+_INFLUENCES = slice(_COUNTS_AT + len(STANCES), _COUNTS_AT + len(STANCES) + 2 * EVIDENCE_POSTS)
 SUMS = np.dtype([(name, "<" + code) for name, code in zip(Sums._fields, _SUMS_CODES, strict=True)])
 _SUMS = struct.Struct("<" + "".join(_SUMS_CODES))
 BIN = np.dtype([("hour", "<H"), ("posts", "<I"), ("weight", "<d"), ("push", "<d")])
@@ -57,6 +66,7 @@ class Influence(NamedTuple):
     post_id: str
     weight: float
     push: float
+    doubt: float
 
 
 def log_odds_of(sums: Any) -> Any:
@@ -74,12 +84,16 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
     vectors: bytes = b""  # see `neighbours`
     root_memory: bytes = b""
     recent: bytes = b""  # see `repeats`
+    doubters: bytes = b""
+    loudest: tuple[
+        tuple[str, float, float], ...
+    ] = ()  # the id, weight and value of the replies that doubt most
 
     @property
     def sums(self) -> Sums:
-        numbers, counts_at = _SUMS.unpack(self.packed_sums), len(Sums._fields) - 2
-        influences_at = counts_at + len(STANCES)
-        return Sums._make((*numbers[:counts_at], numbers[counts_at:influences_at], numbers[influences_at:]))
+        numbers = _SUMS.unpack(self.packed_sums.ljust(_SUMS.size, b"\0"))
+        counts, influences = numbers[_COUNTS_AT : _INFLUENCES.start], numbers[_INFLUENCES]
+        return Sums._make((*numbers[:_COUNTS_AT], counts, influences, *numbers[_INFLUENCES.stop :]))
 
     @property
     def log_odds(self) -> float:
@@ -95,9 +109,21 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
     @property
     def influences(self) -> list[Influence]:
+        """The replies that an explanation may quote."""
         numbers = self.sums.influences
-        pulls = zip(self.strongest, numbers[::2], numbers[1::2], strict=False)
-        return [Influence(post_id, weight, weight * value) for post_id, weight, value in pulls]
+        pulls = dict.fromkeys(
+            [*zip(self.strongest, numbers[::2], numbers[1::2], strict=False), *self.loudest]
+        )
+        doubts = {each.post: each.amount for each in unpack_doubters(self.doubters)}
+        return [
+            Influence(id_, weight, weight * value, doubts.get(post_key(id_), 0))
+            for id_, weight, value in pulls
+        ]
+
+    @property
+    def quotable(self) -> tuple[str, ...]:
+        """The ids of the influences."""
+        return tuple(dict.fromkeys([*self.strongest, *(each[0] for each in self.loudest)]))
 
     @property
     def distinct_authors(self) -> int:
@@ -113,9 +139,13 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
     def timeline(self) -> Iterator[tuple[int, Sums]]:
         """For each hour that has posts: the hour, and the sums at its end."""
         sums, posts, weight, push = self.sums, 0, 0.0, 0.0
+        doubt, doubt_by_hour = 0.0, defaultdict[int, float](float)
+        for each in unpack_doubters(self.doubters):
+            doubt_by_hour[each.hour] += each.amount
         for hour, bin_posts, bin_weight, bin_push in _BIN.iter_unpack(self.bins):
             posts, weight, push = posts + bin_posts, weight + bin_weight, push + bin_push
-            yield hour, sums._replace(posts=posts, weight=weight, push=push)
+            doubt += doubt_by_hour[hour]
+            yield hour, sums._replace(posts=posts, weight=weight, push=push, doubt=doubt)
 
     def without(self, post: Post, label: Labelled) -> "ScoreState | None":
         """As if this reply had not been added. None if that cannot be done, and it must be rebuilt."""
@@ -132,7 +162,11 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
             at = strongest.index(post.id)
             strongest = strongest[:at] + strongest[at + 1 :]
             influences[2 * at :] = [*influences[2 * at + 2 :], 0, 0]
+        key = post_key(post.id)
+        doubters = [each for each in unpack_doubters(self.doubters) if each.post != key]
         sums = sums._replace(
+            doubt=sum(each.amount for each in doubters),
+            heard=max(sums.heard - (weight > 0), 0),
             weight=sums.weight - weight,
             push=sums.push - weight * value,
             posts=sums.posts - 1,
@@ -140,8 +174,14 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
             stance_counts=stance_counts,
             influences=influences,
         )
-        bins = self._bins_with(hour, -1, -weight, -weight * value)
-        return replace(self, packed_sums=sums.packed(), strongest=strongest, bins=bins)
+        return replace(
+            self,
+            packed_sums=sums.packed(),
+            strongest=strongest,
+            bins=self._bins_with(hour, -1, -weight, -weight * value),
+            doubters=b"".join(each.packed() for each in doubters),
+            loudest=tuple(each for each in self.loudest if post_key(each[0]) != key),
+        )
 
     def with_root_of(self, lone: "ScoreState") -> "ScoreState":
         """With the root of an event that has no replies. These replies keep their weights and values."""
@@ -149,6 +189,7 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
         weight, push = root.root_weight - sums.root_weight, root.root_push - sums.root_push
         sums = sums._replace(
             root_term=root.root_term,
+            passed_screen=root.passed_screen,
             root_weight=root.root_weight,
             root_push=root.root_push,
             weight=sums.weight + weight,
@@ -174,4 +215,7 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 def sums_of(score_states: Sequence[ScoreState]) -> NDArray[Any]:
     """Records of SUMS, which may be changed."""
-    return np.frombuffer(bytearray().join([score.packed_sums for score in score_states]), SUMS)
+    size = _SUMS.size
+    return np.frombuffer(
+        bytearray().join([score.packed_sums.ljust(size, b"\0") for score in score_states]), SUMS
+    )

@@ -7,7 +7,7 @@ import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.catalogue import open_catalogue
-from rumorwatch.replay.archive import Archive, has_labels
+from rumorwatch.replay.archive import Archive, Event, has_labels, is_background
 from rumorwatch.replay.evaluation.report import build_report
 from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.evaluation.trials import Trial, try_afresh, try_finished
@@ -24,7 +24,7 @@ def evaluate(args: EvaluateSettings) -> None:
     archive, trial = _run_trial(args)
     if not any(result.model for result in trial.runs[0]):
         raise UserError(
-            f"no event in {args.path} has a root in a language of the model; choose another --model"
+            f"no event in {inert(archive.name)} has a root in a language of the model; choose another --model"
         )
     report: dict[str, Any] = {
         "archive": archive.name,
@@ -59,17 +59,31 @@ def _run_trial(args: EvaluateSettings) -> tuple[Archive, Trial]:
         raise UserError(f"--{training[0]} trains a new model, and --model names a finished one; drop either")
     if training or (args.split and not args.model):
         recipe = recipe_of(args, "trial")
-        archive = _labelled_events(args)
+        archive, ordinary = _labelled_events(args)
         recipes = [replace(recipe, seed=seed) for seed in range(args.seeds or 1)]
-        return archive, try_afresh(archive, args.split, recipes, args.threshold)
+        return archive, try_afresh(archive, ordinary, args.split, recipes, args.threshold)
     model = args.model or "auto"
     catalogue, seen = open_catalogue(model, args.threshold), seen_by(model)
-    archive = _labelled_events(args)
+    archive, _ = _labelled_events(args)
     return archive, try_finished(archive.events, args.split, catalogue, seen)
 
 
-def _labelled_events(args: EvaluateSettings) -> Archive:
-    archive = load_archive(args.path, args)
-    if not (labelled := list(filter(has_labels, archive.events))):
-        raise UserError(f'{args.path} has no labels; give its events a "label" or its posts a "stance"')
-    return replace(archive, events=labelled)
+def _labelled_events(args: EvaluateSettings) -> tuple[Archive, set[str]]:
+    """All archives as one, and the ids of the ordinary events, which count as non-rumours."""
+    archives = [load_archive(path, args) for path in args.paths]
+    if all(map(is_background, archives)):
+        raise UserError(f'{args.paths[0]} has no labels; give its events a "label" or its posts a "stance"')
+    events: dict[str, Event] = {}
+    ordinary = set()
+    for archive in archives:
+        if is_background(archive):
+            own = [replace(event, is_rumour=False) for event in archive.events if event.id not in events]
+            ordinary |= {event.id for event in own}
+        else:
+            own = list(filter(has_labels, archive.events))
+        for event in own:
+            if events.setdefault(event.id, event).posts[0].text != event.posts[0].text:
+                raise UserError(f"two archives have different events with the id {event.id!r}; rename one")
+            event.source = event.source or archive.name
+    name = ", ".join(archive.name for archive in archives)
+    return replace(archives[0], name=name, events=list(events.values())), ordinary

@@ -1,5 +1,6 @@
 """The figures of a trial, as the object that `evaluate --json` prints."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,14 @@ from rumorwatch.replay.evaluation.figures import (
     plain_figures,
     stance_confusions,
 )
+from rumorwatch.replay.evaluation.scoring import Result
 from rumorwatch.replay.evaluation.trials import Trial
+
+_BREAKDOWNS: dict[str, Callable[[Result], str | None]] = {
+    "stories": lambda result: result.event.story,
+    "sources": lambda result: result.event.source,
+    "languages": lambda result: result.language,
+}
 
 
 def build_report(trial: Trial, base_rate: float) -> dict[str, Any]:
@@ -47,12 +55,21 @@ def build_report(trial: Trial, base_rate: float) -> dict[str, Any]:
         }
     if len(trial.runs) > 1:
         report["seeds"] = [plain_figures(run, base_rate) for run in trial.runs]
-    if len(stories := {result.event.story for result in first if result.event.story}) > 1:
-        report["stories"] = {
-            story: mean_figures([[r for r in run if r.event.story == story] for run in trial.runs], base_rate)
-            for story in sorted(stories)
-        }
+    for title, name_of in _BREAKDOWNS.items():
+        if len(names := set(filter(None, map(name_of, first)))) > 1:
+            report[title] = _breakdown(trial.runs, name_of, sorted(names), base_rate)
     return report
+
+
+def _breakdown(
+    runs: Runs, name_of: Callable[[Result], str | None], names: list[str], base_rate: float
+) -> dict[str, dict[str, float]]:
+    parts = {name: [list[Result]() for _ in runs] for name in names}
+    for number, run in enumerate(runs):
+        for result in run:
+            if (name := name_of(result)) in parts:
+                parts[name or ""][number].append(result)
+    return {name: mean_figures(own, base_rate) for name, own in parts.items()}
 
 
 def _calibration(runs: Runs) -> dict[str, list[dict[str, float]]]:

@@ -30,6 +30,7 @@ class Result:
 
     event: Event
     model: str | None = None
+    language: str = ""
     # By deadline, and as if rumours and non-rumours were equally common, whatever the model's base rate.
     log_odds: dict[str, float] = field(default_factory=dict)
     peak_log_odds: float = -math.inf  # as the threshold meets it
@@ -73,6 +74,7 @@ def score_events(
             result.log_odds[deadline] = final.now - priors[model] if final else -math.inf
             if final:
                 result.model, result.peak_log_odds = model, final.peak
+                result.language = state.root.language if state.root else ""
     return list(results.values())
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.evaluation.scoring import DEADLINES_S
 from rumorwatch.settings.models import DEFAULT_BASE_RATE
+from rumorwatch.worker.commands.display import inert
 
 _MEASURES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _ROWS = {
@@ -21,6 +22,7 @@ _ROWS = {
 _ALERT_LINES = {
     "recall": ("rumours that raised an alert", "{:.1%}"),
     "false_alarm_rate": ("non-rumours that raised one", "{:.1%}"),
+    "ordinary_alarm_rate": ("ordinary posts that raised one", "{:.2%}"),
     "small_talk_alarm_rate": ("lone posts of small talk that raised one", "{:.1%}"),
     "median_minutes_to_alert": ("median minutes from a rumour's root to its alert", "{:.1f}"),
     "spread_still_to_come": ("share of its posts still to come by then", "{:.1%}"),
@@ -38,7 +40,13 @@ _HEADLINES = {
 
 def describe_figures(report: Mapping[str, Any]) -> str:
     """Takes the figures of a model card, or the whole of `evaluate`'s report."""
-    sections = (_detection(report), _alerts(report), _stance(report), _comparison(report))
+    sections = (
+        _detection(report),
+        _alerts(report),
+        _breakdowns(report),
+        _stance(report),
+        _comparison(report),
+    )
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
@@ -66,6 +74,19 @@ def _alerts(report: Mapping[str, Any]) -> Iterator[str]:
         if key in report:
             title = title.format(100 * report.get("base_rate", DEFAULT_BASE_RATE))
             yield f"  {title}: {_with_interval(report, key, form)}"
+
+
+def _breakdowns(report: Mapping[str, Any]) -> Iterator[str]:
+    for title in ("sources", "languages"):
+        if title in report and ("recall" in report or "false_alarm_rate" in report):
+            yield _row(f"alerts, by {title[:-1]}", ["rumours", "alerted", "others", "alerted"], 9)
+            for name, own in report[title].items():
+                cells = [
+                    cell
+                    for count, rate in (("rumours", "recall"), ("non_rumours", "false_alarm_rate"))
+                    for cell in (round(own.get(count, 0)), f"{own[rate]:.1%}" if rate in own else None)
+                ]
+                yield _row(inert(name, 20), cells, 9)
 
 
 def _stance(report: Mapping[str, Any]) -> Iterator[str]:

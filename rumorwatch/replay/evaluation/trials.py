@@ -51,16 +51,24 @@ def try_finished(events: list[Event], split: str | None, catalogue: Catalogue, s
 
 
 def try_afresh(
-    archive: Archive, split: str | None, recipes: Sequence[Recipe], threshold: float | None
+    archive: Archive,
+    ordinary: set[str],
+    split: str | None,
+    recipes: Sequence[Recipe],
+    threshold: float | None,
 ) -> Trial:
-    """A model for each recipe and each part. Its threshold too comes from the training side alone."""
+    """A model for each recipe and each part. Its threshold too comes from the training side alone.
+
+    The events whose ids are in `ordinary` are tested as non-rumours, and trained on as background.
+    """
     split = split or _default_split(archive.events)
     parts = split_events(archive.events, split)
     runs: list[list[Result]] = [[] for _ in recipes]
     for train, test in with_progress(parts, "Training for each part of the split"):
-        corpus = build_corpus(
-            [replace(archive, events=[replace(event, split=None) for event in train])], 0, 0
-        )
+        train = [replace(event, split=None) for event in train]
+        labelled = replace(archive, events=[event for event in train if event.id not in ordinary])
+        background = [replace(event, is_rumour=None) for event in train if event.id in ordinary]
+        corpus = build_corpus([labelled, Archive(archive.name, background)], 0, 0)
         for recipe, run in zip(recipes, runs, strict=True):
             run += score_events(test, Catalogue([train_model(corpus, recipe, measure=False)], threshold))
     return Trial(SPLITS[split], parts, runs)

@@ -1,7 +1,8 @@
 """Small talk as non-rumours, which the labelled archives lack and a live stream is full of.
 
 Their non-rumours are mostly news from large accounts. Trained on those alone, a model takes any casual
-post from a small account for a rumour. So replies to non-rumours are also shown as threads of their own.
+post from a small account for a rumour. So it is also shown ordinary traffic, or where there is none, replies
+to non-rumours as threads of their own.
 """
 
 import random
@@ -16,17 +17,22 @@ from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.probes import balancing_weights
 
-_WEIGHT = 0.25  # of all small talk together, against all labelled non-rumours
+_POSED_WEIGHT, _BACKGROUND_WEIGHT = 0.25, 1.0
 _PER_EVENT = 3
 
 
 class Chatter(NamedTuple):
-    events: list[Event]  # each a lone post
+    events: list[Event]
     folds: NDArray[np.int64]  # of the threads that they came from
+    weight: float = _POSED_WEIGHT  # of all of it together, against all labelled non-rumours
 
 
 def make_chatter(corpus: Corpus, seed: int) -> Chatter:
     rng = random.Random(seed)
+    if corpus.background:
+        ordinary = [Event(event.id, event.posts, is_rumour=False) for event in corpus.background]
+        own_folds = rng.choices(sorted(set(corpus.folds.tolist())), k=len(ordinary))
+        return Chatter(ordinary, np.array(own_folds, np.int64), _BACKGROUND_WEIGHT)
     rumour_roots = [event.posts[0] for event in corpus.events if event.is_rumour]
     events: list[Event] = []
     folds = []
@@ -42,7 +48,7 @@ def make_chatter(corpus: Corpus, seed: int) -> Chatter:
     return Chatter(events, np.array(folds, np.int64))
 
 
-def weights_with_chatter(is_rumour: NDArray[np.bool_], chatter: int) -> Floats:
+def weights_with_chatter(is_rumour: NDArray[np.bool_], chatter: int, weight: float) -> Floats:
     """Sample weights for labelled events, followed by those for that many posts of small talk."""
-    each = _WEIGHT * len(is_rumour) / 2 / max(chatter, 1)
+    each = weight * len(is_rumour) / 2 / max(chatter, 1)
     return np.concatenate([balancing_weights(is_rumour), np.full(chatter, each)])

@@ -86,7 +86,7 @@ def chatter_probes(roots: Samples, chatter: Chatter, vocabulary: Vocabulary) -> 
         sparse.vstack([roots.matrix, tf_idf(vocabulary, [event.posts[0].text for event in chatter.events])]),
         np.r_[roots.positive, np.zeros(len(chatter.events), bool)],
         np.r_[roots.folds, chatter.folds],
-        weights_with_chatter(roots.positive, len(chatter.events)),
+        weights_with_chatter(roots.positive, len(chatter.events), chatter.weight),
     )
     return [Probe(samples, strength=10), Probe(samples, strength=3, contrast=True)]
 

@@ -2,19 +2,22 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.card import Source
-from rumorwatch.core.scoring.catalogue import model_folders
+from rumorwatch.core.scoring.catalogue import BUNDLED_READER, model_folders
 from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.reader import load_reader
 from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import check_destination, destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen
 from rumorwatch.replay.training.corpus import build_corpus
-from rumorwatch.replay.training.recipe import recipe_of
+from rumorwatch.replay.training.recipe import Recipe, recipe_of
 from rumorwatch.replay.training.trainer import train_model
 from rumorwatch.replay.training.tuning import LEAST_LABELS, tune
+from rumorwatch.replay.training.two_stages.trainer import train_with_reader
 from rumorwatch.settings.models import TrainSettings
 from rumorwatch.worker.commands.display import counted, inert, make_console
 
@@ -22,18 +25,28 @@ from rumorwatch.worker.commands.display import counted, inert, make_console
 def train(args: TrainSettings) -> None:
     name = re.sub(r"[^\w.-]", "_", args.out.resolve().name)[:64] or "model"
     if args.base:
-        return _tune(args, name)
+        return _tune(args, name, args.base)
     check_destination(args.out, args.overwrite)
     recipe = replace(recipe_of(args, name), seed=args.seed)
+    if args.primer:
+        if not recipe.teacher:
+            raise UserError("--primer is for the teacher; add --teacher, or drop it")
+        primer = [event for path in args.primer for event in load_archive(path, args).events]
+        recipe = replace(recipe, teacher=recipe.teacher._replace(primer=primer))
+    if args.reader:
+        return _train_with_reader(args, recipe, args.reader)
+    if args.languages:
+        raise UserError("--languages is for a model with a reader; add --reader, or drop it")
     corpus = build_corpus([load_archive(path, args) for path in args.paths], args.hold_out, args.seed)
     model = train_model(corpus, recipe)
-    write_folder(model, map(fingerprint, corpus.events), args.out)
+    write_folder(model, map(fingerprint, corpus.events + corpus.background), args.out)
 
     console, card = make_console(), model.card
     console.print(f"Wrote model {model.version} to {args.out}, for {inert(', '.join(card.languages))}.")
     if corpus.independent_cases:
+        of = counted(len(corpus.background), "ordinary post") if corpus.background else "the non-rumours"
         console.print(
-            f"Threshold {card.threshold}, set for a false-alarm rate of {card.false_alarm_rate:.1%}."
+            f"Threshold {card.threshold}, set for a false-alarm rate of {card.false_alarm_rate:.1%} on {of}."
         )
     else:
         console.print("The archives have no rumour labels, so this model gives stances and never alerts.")
@@ -45,16 +58,30 @@ def train(args: TrainSettings) -> None:
     console.print(describe_figures(card.validation))
 
 
-def _tune(args: TrainSettings, name: str) -> None:
-    if (
-        args.profile
-        or args.word_vectors
-        or args.teacher
-        or args.hold_out
-        or args.false_alarm_rate is not None
-    ):
+def _train_with_reader(args: TrainSettings, recipe: Recipe, choice: str) -> None:
+    if args.profile == "paper" or args.hold_out:
+        raise UserError(
+            "--reader goes with neither --profile paper nor --hold-out; mark test events by `split`"
+        )
+    reader = load_reader(BUNDLED_READER if choice == "bundled" else Path(choice))
+    languages = args.languages.lower().replace(",", " ").split() if args.languages else None
+    model, events = train_with_reader(
+        [load_archive(path, args) for path in args.paths], recipe, reader, languages
+    )
+    write_folder(model, map(fingerprint, events), args.out)
+    say, card = make_console().print, model.card
+    say(f"Wrote model {model.version} to {args.out}, for a false-alarm rate of {card.false_alarm_rate:.1%}.")
+    for language in card.languages:
+        say(f"  {inert(language)}: threshold {card.threshold_of(language)}")
+    say("On the roots that were held out for validation:\n")
+    say(describe_figures(card.validation))
+
+
+def _tune(args: TrainSettings, name: str, choice: str) -> None:
+    design = args.profile, args.word_vectors, args.teacher, args.primer, args.reader, args.languages
+    if any(design) or args.hold_out or args.false_alarm_rate is not None:
         raise UserError("--from keeps the model's design and threshold; drop the other training options")
-    folders = model_folders(args.base)
+    folders = model_folders(choice)
     outs = destinations(folders, args.out, args.overwrite)
     bases, archives = list(map(load_model, folders)), [load_archive(path, args) for path in args.paths]
     by_id = {event.id: event for archive in archives for event in archive.events if event.is_rumour is None}

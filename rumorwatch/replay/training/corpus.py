@@ -12,11 +12,12 @@ from sklearn.model_selection import GroupKFold
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.card import Source
 from rumorwatch.core.text.language import language_of
-from rumorwatch.replay.archive import Archive, Event, has_labels
+from rumorwatch.replay.archive import Archive, Event, has_labels, is_background
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.splits import draw
 
 FOLDS = 5
+_MOST_BACKGROUND = 50_000
 _LANGUAGE_SHARE = 0.02  # rarer languages are stray posts, or slips of the language detector
 
 
@@ -29,6 +30,7 @@ class Corpus:
     positive_label: str
     languages: list[str]
     sources: list[Source]
+    background: list[Event]  # ordinary traffic in these languages, from the archives that have no labels
 
 
 def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Corpus:
@@ -48,17 +50,30 @@ def build_corpus(archives: Sequence[Archive], hold_out: float, seed: int) -> Cor
 
     by_story = len({event.story for event in events if event.story}) >= FOLDS
     groups = [f"story {e.story}" if by_story and e.story else f"claim {claim_of[e.id]}" for e in events]
-    languages = Counter(language_of(event.posts[0]) for event in events)
-    used = {event.id for event in events}
+    languages = main_languages([language_of(event.posts[0]) for event in events])
+    ordinary = (
+        event
+        for archive in filter(is_background, archives)
+        for event in archive.events
+        if event.posts[0].parent_id is None and event.id not in held_out and event.id not in merged
+    )
+    by_id = {event.id: event for event in ordinary if language_of(event.posts[0]) in languages}
+    background = [by_id[each] for each in sorted(by_id, key=draw)[:_MOST_BACKGROUND]]
+    used = {event.id for event in (*events, *background)}
     return Corpus(
         events,
         _deal(events, groups),
         by_story,
         len({group for group, event in zip(groups, events, strict=True) if event.is_rumour is not None}),
         "; or ".join(dict.fromkeys(archive.rumour_means for archive in archives if archive.rumour_means)),
-        sorted(code for code, count in languages.items() if count >= _LANGUAGE_SHARE * len(events)),
-        [_describe(archive, used, held_out) for archive in archives],
+        languages,
+        [describe_source(archive, used, held_out) for archive in archives],
+        background,
     )
+
+
+def main_languages(codes: Sequence[str]) -> list[str]:
+    return sorted(code for code, count in Counter(codes).items() if count >= _LANGUAGE_SHARE * len(codes))
 
 
 def _merge(first: Event, second: Event) -> Event:
@@ -111,7 +126,7 @@ def _deal(events: Sequence[Event], groups: list[str]) -> NDArray[np.int64]:
     return folds
 
 
-def _describe(archive: Archive, used: set[str], held_out: set[str]) -> Source:
+def describe_source(archive: Archive, used: set[str], held_out: set[str]) -> Source:
     events = [event for event in archive.events if event.id in used]
     return Source(
         name=archive.name,

@@ -46,10 +46,13 @@ class _Scaling(NamedTuple):
 def train_detector(
     threads: Sequence[Thread],
     chatter: Sequence[Thread],
+    chatter_weight: float,
     independent_cases: int,
     shape: Architecture,
     seed: int,
+    replies_only: bool = False,
 ) -> Aim:
+    """With `replies_only` the root gets no term, which leaves that place to the screen."""
     labelled, labelled_roots = _views(threads)
     small_talk, small_talk_roots = _views(chatter) if chatter else ([], labelled_roots[:0])
     # A feature that is always zero would meet its random first weights when live. Stance does not help.
@@ -63,13 +66,18 @@ def train_detector(
     aim = Aim(len(used) - len(EXTRA_FEATURES), shape)
     for output in (aim.post_output, aim.root_output):
         nn.init.zeros_(output.weight)
+    if replies_only:
+        for parameter in (*aim.root_output.parameters(), *aim.root_units_output.parameters()):
+            nn.init.zeros_(parameter).requires_grad = False
     nn.init.constant_(aim.dynamic_attention, _FIRST_ATTENTION)
     optimizer = _optimizer(aim, _L2 / independent_cases**0.5)
     steps = min(_STEPS, _MAX_EPOCHS * len(labelled) // _BATCH_EVENTS + _MIN_STEPS)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0.01, steps)
 
     # Both labels are drawn alike, so a confidence does not depend on how the archive was sampled.
-    odds = weights_with_chatter(np.array([thread.is_rumour for thread in labelled]), len(small_talk))
+    odds = weights_with_chatter(
+        np.array([thread.is_rumour for thread in labelled]), len(small_talk), chatter_weight
+    )
     truth = torch.tensor([float(thread.is_rumour) for thread in views])
     allowance = _CHATTER_ALLOWANCE * (torch.arange(len(views)) >= len(labelled))
     for draws in np.random.default_rng(seed).choice(len(views), (steps, _BATCH_EVENTS), p=odds / odds.sum()):

@@ -5,6 +5,7 @@ Networks trained on such scores would trust them far too much, so each fold also
 saw its labels, and the networks learn from those.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,16 @@ class Encoders(NamedTuple):
 
 
 def learn_encoders(
-    corpus: Corpus, chatter: Chatter, word_vectors: WordVectors | None, lessons: Lessons | None, seed: int
+    corpus: Corpus,
+    chatter: Chatter,
+    word_vectors: WordVectors | None,
+    lessons: Lessons | None,
+    seed: int,
+    other_texts: Sequence[str],
 ) -> Encoders:
+    """The vocabulary also covers `other_texts`."""
     texts = [distinct_texts(event) for event in corpus.events]
-    vocabulary = choose_vocabulary(texts, word_vectors)
+    vocabulary = choose_vocabulary(texts + [[text] for text in other_texts], word_vectors)
     basis = word_basis(vocabulary, word_vectors) if word_vectors else None
     matrix = tf_idf(vocabulary, [text for own in texts for text in own])
     probes = []

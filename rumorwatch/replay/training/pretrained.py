@@ -13,17 +13,17 @@ from rumorwatch.core.errors import UserError
 _BATCH_TEXTS = 128
 
 
-def load_pretrained(source: str, option: str, classes: int | None = None) -> tuple[Any, Any]:
-    """Its tokenizer and its network, with a new classifier on top if `classes` is given."""
+def load_pretrained(source: str, option: str) -> tuple[Any, Any]:
+    """Its tokenizer and its network."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    kind: Any = transformers.AutoModelForSequenceClassification if classes else transformers.AutoModel
-    settings: dict[str, Any] = {"num_labels": classes, "ignore_mismatched_sizes": True} if classes else {}
     try:
         # Only safetensors, and none of the model's own code: loading must not run anything.
-        network = kind.from_pretrained(source, use_safetensors=True, trust_remote_code=False, **settings)
+        network = transformers.AutoModel.from_pretrained(
+            source, use_safetensors=True, trust_remote_code=False
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except (OSError, ValueError, SafetensorError) as error:
         raise UserError(

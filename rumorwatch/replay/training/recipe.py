@@ -6,6 +6,7 @@ from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.card import Architecture, Card, Profile
 from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.pretrained import short_name
+from rumorwatch.replay.training.teacher import Teacher
 from rumorwatch.replay.training.word_vectors import WordVectors, load_word_vectors
 from rumorwatch.settings.models import DEFAULT_FALSE_ALARM_RATE, RecipeSettings
 
@@ -16,7 +17,7 @@ class Recipe:
     profile: Profile = "default"
     false_alarm_rate: float = DEFAULT_FALSE_ALARM_RATE
     word_vectors: WordVectors | None = None
-    teacher: str | None = None
+    teacher: Teacher | None = None
     seed: int = 0
 
     def card(self, corpus: Corpus, shape: Architecture) -> Card:
@@ -30,7 +31,7 @@ class Recipe:
             architecture=shape,
             trained_on=corpus.sources,
             word_vectors=self.word_vectors.source if self.word_vectors else None,
-            teacher=short_name(self.teacher) if self.teacher else None,
+            teacher=short_name(self.teacher.source) if self.teacher else None,
             seed=self.seed,
             validation={},
         )
@@ -42,8 +43,8 @@ def recipe_of(args: RecipeSettings, name: str) -> Recipe:
         raise UserError("the paper profile learns its own embeddings; drop --word-vectors and --teacher")
     return Recipe(
         name,
-        args.profile or "default",
+        "paper" if args.profile == "paper" else "default",
         DEFAULT_FALSE_ALARM_RATE if args.false_alarm_rate is None else args.false_alarm_rate,
         load_word_vectors(args.word_vectors) if args.word_vectors else None,
-        args.teacher,
+        Teacher(args.teacher) if args.teacher else None,
     )

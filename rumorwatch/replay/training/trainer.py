@@ -8,12 +8,20 @@ from rumorwatch.replay.training.corpus import Corpus
 from rumorwatch.replay.training.default_profile import DefaultProfile
 from rumorwatch.replay.training.paper.profile import PaperProfile
 from rumorwatch.replay.training.recipe import Recipe
-from rumorwatch.replay.training.validation import Fold, choose_threshold, validation_figures
+from rumorwatch.replay.training.teacher import ask_teacher, labelled_replies
+from rumorwatch.replay.training.validation import (
+    Fold,
+    choose_threshold,
+    threshold_on_background,
+    validation_figures,
+)
 
 
 def train_model(corpus: Corpus, recipe: Recipe, measure: bool = True) -> Model:
     """Trains once without each fold, for the threshold and the validation figures, then once on all."""
-    profile = PaperProfile(corpus, recipe) if recipe.profile == "paper" else DefaultProfile(corpus, recipe)
+    lessons = recipe.teacher and ask_teacher(recipe.teacher, labelled_replies(corpus.events), corpus.events)
+    is_paper = recipe.profile == "paper"
+    profile = PaperProfile(corpus, recipe) if is_paper else DefaultProfile(corpus, recipe, lessons or None)
     folds = [
         Fold(
             profile.train_without(fold),
@@ -22,10 +30,15 @@ def train_model(corpus: Corpus, recipe: Recipe, measure: bool = True) -> Model:
         )
         for fold in with_progress(sorted(set(corpus.folds.tolist())), "Training on each fold")
     ]
-    threshold = choose_threshold(folds, recipe.false_alarm_rate, corpus.by_story)
-    figures = validation_figures(folds, threshold) if measure else {}
+    model = profile.train_without(None)
+    if corpus.background and corpus.independent_cases:
+        # The paper profile has no small talk, so none of the background has taught it.
+        feeds = [Fold(model, [], corpus.background)] if is_paper else folds
+        threshold = threshold_on_background(feeds, recipe.false_alarm_rate)
+    else:
+        threshold = choose_threshold(folds, recipe.false_alarm_rate, corpus.by_story)
+    figures = validation_figures(folds, threshold, bool(corpus.background)) if measure else {}
     if recipe.teacher:  # it saw every fold's stances, which would flatter these
         figures = {name: value for name, value in figures.items() if not name.startswith("stance_")}
-    model = profile.train_without(None)
     model.card = replace(model.card, threshold=threshold, validation=figures)
     return model

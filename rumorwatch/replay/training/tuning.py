@@ -12,10 +12,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 
-from rumorwatch.core.cases.policy import to_log_odds
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.records.columns import Floats
-from rumorwatch.core.scoring.aim import INPUT_LAYERS
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.encoder import NgramEncoder, Tensors
 from rumorwatch.core.scoring.model import Model
@@ -24,6 +22,7 @@ from rumorwatch.replay.archive import Event
 from rumorwatch.replay.claims import claim_names
 from rumorwatch.replay.evaluation.scoring import Result, score_to_the_end
 from rumorwatch.replay.splits import draw
+from rumorwatch.replay.training.grafting import with_columns
 
 LEAST_LABELS = 10
 _PENALTIES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03)
@@ -55,7 +54,8 @@ def tune(base: Model, events: Sequence[Event], name: str, seed: int) -> Tuned | 
     folds = np.array([int(draw(claim, seed) * _FOLDS) for claim in claim_names(labelled)])
     trials = {penalty: problem.cross_validate(penalty, folds) for penalty in _PENALTIES}
     penalty = min(trials, key=lambda each: problem.loss_of(trials[each]))
-    model = _with_column(base, tensors, problem.fit(penalty, np.ones(len(labelled), bool)), name)
+    grown = with_columns(base, tensors, problem.fit(penalty, np.ones(len(labelled), bool)))
+    model = grown.with_card(replace(grown.card, name=name, tuned_from=base.version, validation={}))
     return Tuned(model, labelled, problem.errors_of(0), problem.errors_of(trials[penalty]))
 
 
@@ -66,9 +66,9 @@ class _Problem:
         rows, weights, offsets = encoder.vocabulary.bags([result.event.posts[0].text for result in results])
         shape = len(results), len(encoder.vocabulary.idf)
         self._roots = sparse.csr_array((weights * (rows > 0), rows, offsets), shape, dtype=float)
-        threshold = min(max(base.card.threshold, 1e-6), 1 - 1e-6)
+        thresholds = np.clip([base.card.threshold_of(result.language) for result in results], 1e-6, 1 - 1e-6)
         # Measured from the threshold, since a verdict says on which side of it an event belongs.
-        self._margins = np.array([result.peak_log_odds for result in results]) - to_log_odds(threshold)
+        self._margins = np.array([result.peak_log_odds for result in results]) - special.logit(thresholds)
         self._truth = np.array(
             [result.event.is_rumour for result in results if result.event.is_rumour is not None]
         )
@@ -118,15 +118,3 @@ def _with_ngrams_of(base: Model, texts: Sequence[str]) -> Tensors:
         "idf": tensors["idf"][rows],
         "table": tensors["table"][rows],
     }
-
-
-def _with_column(base: Model, tensors: Tensors, column: Floats, name: str) -> Model:
-    assert isinstance(base.encoder, NgramEncoder)
-    table = np.column_stack([column, tensors["table"]])
-    encoder = NgramEncoder.from_tensors(tensors | {"table": table}, base.encoder.vocabulary.link_hosts)
-    shape = replace(base.card.architecture, stance_from=base.card.architecture.stance_from + 1)
-    readers = base.aim.keys() & {f"{layer}.weight" for layer in INPUT_LAYERS}
-    aim = base.aim | {key: np.pad(base.aim[key], ((0, 0), (1, 0))) for key in readers}
-    aim["root_output.weight"][0, 0] = 1
-    card = replace(base.card, name=name, architecture=shape, tuned_from=base.version, validation={})
-    return Model(card, encoder, aim, base.stance)

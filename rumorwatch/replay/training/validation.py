@@ -42,7 +42,14 @@ def choose_threshold(folds: Sequence[Fold], false_alarm_rate: float, by_story: b
     return max(*thresholds, _LEAST_THRESHOLD) if thresholds else 1.0
 
 
-def validation_figures(folds: Sequence[Fold], threshold: float) -> dict[str, float]:
+def threshold_on_background(folds: Sequence[Fold], false_alarm_rate: float) -> float:
+    """The rate is then the share of a real feed that alerts."""
+    results = (score_to_the_end(fold.chatter, Catalogue([fold.model], 1.0)) for fold in folds)
+    peaks = [result.peak_log_odds for own in results for result in own]
+    return max(threshold_for_rate(peaks, false_alarm_rate), _LEAST_THRESHOLD)
+
+
+def validation_figures(folds: Sequence[Fold], threshold: float, has_background: bool) -> dict[str, float]:
     def score(description: str, choose: Callable[[Fold], list[Event]]) -> list[Result]:
         return [
             result
@@ -57,7 +64,9 @@ def validation_figures(folds: Sequence[Fold], threshold: float) -> dict[str, flo
         )
         figures["accuracy_2h_without_profiles"] = plain_figures(bare)["accuracy_2h"]
     if chatter := score("Trying small talk", lambda fold: fold.chatter):
-        figures["small_talk_alarm_rate"] = plain_figures(chatter)["false_alarm_rate"]
+        figures["ordinary_alarm_rate" if has_background else "small_talk_alarm_rate"] = plain_figures(
+            chatter
+        )["false_alarm_rate"]
     return figures
 
 

@@ -45,6 +45,6 @@ def curves_of(threads: Sequence[Sequence[Post]], catalogue: Catalogue) -> dict[s
         if steps := [step for step in lead.steps if isinstance(step, Growth)]:
             root = roots[lead.event_id]
             times = np.array([post.created_at for step in steps for post in step.run.posts])
-            log_odds = [assess(step.scoring.detector, root.text, step.trajectory).log_odds for step in steps]
+            log_odds = [assess(step.scoring.detector, root.text, step.trajectory) for step in steps]
             curves[lead.event_id] = Curve(np.maximum(times - root.created_at, 0), np.concatenate(log_odds))
     return curves

@@ -1,0 +1,1 @@
+"""Fine-tunes the transformer that reads roots closely, and packs it for ONNX Runtime."""

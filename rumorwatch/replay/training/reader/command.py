@@ -1,0 +1,42 @@
+"""`rumorwatch train-reader`: fine-tunes a transformer on roots, and only then fills the folder."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from rumorwatch.core.scoring.reader import NETWORK_FILE, TOKENIZER_FILE
+from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.saving import check_destination
+from rumorwatch.replay.training.fine_tuning import Classifier, fine_tune
+from rumorwatch.replay.training.pretrained import load_pretrained
+from rumorwatch.replay.training.reader.packing import pruned_tokenizer, to_onnx
+from rumorwatch.replay.training.reader.sampling import choose_lessons
+from rumorwatch.replay.training.roots import Kind, require_both_sides, root_texts
+from rumorwatch.settings.models import TrainReaderSettings
+from rumorwatch.worker.commands.display import counted, make_console
+
+
+def train_reader(args: TrainReaderSettings) -> None:
+    check_destination(args.out, args.overwrite, (NETWORK_FILE, TOKENIZER_FILE))
+    roots = root_texts([load_archive(path, args) for path in args.paths])
+    require_both_sides(roots)
+    torch.manual_seed(args.seed)
+    pretrained, network = load_pretrained(args.base, "--base")
+    tokenizer = pruned_tokenizer(pretrained.backend_tokenizer, network, roots)
+    lessons = choose_lessons([root for root in roots if not root.validates], args.posts, args.seed)
+    classifier = Classifier(network, len(Kind))
+    ids = [each.ids for each in tokenizer.encode_batch([text for text, _ in lessons])]
+    fine_tune(classifier, ids, [kind for _, kind in lessons], args.seed)
+
+    args.out.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=args.out) as staging:
+        Path(staging, NETWORK_FILE).write_bytes(to_onnx(classifier))
+        Path(staging, TOKENIZER_FILE).write_bytes(tokenizer.to_str().encode())
+        for name in (NETWORK_FILE, TOKENIZER_FILE):
+            shutil.move(Path(staging, name), args.out / name)
+    make_console().print(
+        f"Wrote a reader to {args.out}, after showing it {counted(len(lessons), 'post')}. "
+        f"Next, give the same archives to `rumorwatch train --reader {args.out}`."
+    )

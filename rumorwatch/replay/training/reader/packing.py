@@ -1,0 +1,79 @@
+"""Makes a fine-tuned reader small: fewer word pieces, and weights of one byte."""
+
+import json
+import logging
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from tokenizers import Tokenizer
+
+from rumorwatch.replay.training.fine_tuning import Classifier
+from rumorwatch.replay.training.roots import RootText
+
+MAX_TOKENS = 64
+_MOST_PIECES = 56_000
+_SAMPLED_TEXTS = 40_000  # of each language
+
+
+def pruned_tokenizer(tokenizer: Tokenizer, network: Any, roots: Sequence[RootText]) -> Tokenizer:
+    """Keeps the pieces that these languages need, and drops the others from the network too.
+
+    Only a unigram tokenizer, as multilingual models have, can do without some of its pieces.
+    """
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
+    spec = json.loads(tokenizer.to_str())
+    pieces = spec["model"]["vocab"]
+    if spec["model"]["type"] != "Unigram" or len(pieces) <= _MOST_PIECES:
+        return tokenizer
+    by_language = defaultdict(list)
+    for root in roots:
+        by_language[root.language].append(root.wording)
+    worth = np.zeros(len(pieces))
+    for texts in by_language.values():
+        sample = texts[:: len(texts) // _SAMPLED_TEXTS + 1]
+        ids = [each for encoding in tokenizer.encode_batch(sample) for each in encoding.ids]
+        worth += np.bincount(ids, minlength=len(pieces)) / len(ids) * min(len(sample) / 2000, 5)
+    # A language with few texts also needs pieces that they happen to lack: the common ones of its script.
+    letters = {letter for root in roots for letter in root.wording if not "\u0370" <= letter < "\u0600"} | {
+        "▁"
+    }
+    worth += [np.exp(score) * (1 if piece.isascii() or piece[1:].isascii() else 8) for piece, score in pieces]
+    worth *= [letters.issuperset(piece) for piece, _ in pieces]
+    spec["added_tokens"] = [each for each in spec["added_tokens"] if each["id"] < _MOST_PIECES]
+    worth[: 1 + max(each["id"] for each in spec["added_tokens"])] = np.inf  # so that they keep their ids
+    kept = np.sort(np.argsort(-worth, kind="stable")[:_MOST_PIECES])
+    spec["model"]["vocab"] = [[pieces[at][0], round(pieces[at][1], 4)] for at in kept]
+    network.set_input_embeddings(
+        torch.nn.Embedding.from_pretrained(network.get_input_embeddings().weight[kept])
+    )
+    return Tokenizer.from_str(json.dumps(spec))
+
+
+def to_onnx(classifier: Classifier) -> bytes:
+    """A graph that takes the token ids of one text, and gives its logits."""
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        full, small = Path(folder, "full.onnx"), Path(folder, "small.onnx")
+        classifier.network.set_attn_implementation("eager")
+        torch.onnx.export(
+            classifier,
+            (torch.ones((1, 8), dtype=torch.int64),),
+            full,
+            input_names=["ids"],
+            dynamic_axes={"ids": {1: "tokens"}},
+            dynamo=False,
+        )
+        logging.disable(logging.WARNING)
+        try:
+            # Seven bits of each byte, as processors without VNNI would overflow with eight.
+            quantize_dynamic(full, small, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        finally:
+            logging.disable(logging.NOTSET)
+        return small.read_bytes()

@@ -1,0 +1,59 @@
+"""python -m scripts.corpus DATA OUT: writes an archive for each source, in four folders of OUT.
+
+roots     lone posts, which the reader and the screens learn from
+threads   threads with rumour labels or stances
+teacher   more stance labels, which only the teacher learns from
+left-out  sources that no model learns from
+"""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from rumorwatch.replay.readers import read_archive
+from scripts.corpus.made_up import harmless_posts, stance_threads, with_bystanders
+from scripts.corpus.roots import Record, lone_posts, root
+from scripts.corpus.threads import as_records, ced, pheme, twitter15_16
+
+
+def main(data: Path, out: Path) -> None:
+    def write(folder: str, source: str, records: Iterable[Record]) -> None:
+        (out / folder).mkdir(parents=True, exist_ok=True)
+        lines = (
+            json.dumps({key: each for key, each in record.items() if each is not None}) for record in records
+        )
+        (out / folder / f"{source}.jsonl").write_text("\n".join(lines) + "\n")
+
+    recent = data / "recent"
+    sources = lone_posts(recent)
+    for source, records in sources.items():
+        is_tested = all(record["split"] == "test" for record in records)
+        write("left-out" if is_tested else "roots", source, records)
+    write("roots", "made-up-harmless", harmless_posts())
+    posts = [record for records in sources.values() for record in records]
+    ordinary = [record for record in posts if record["label"] is None]
+    write("threads", "made-up-replies", with_bystanders(stance_threads(ordinary), posts))
+
+    left_out = twitter15_16(recent)
+    for source, events in left_out.items():
+        write("left-out", source, as_records(events))
+    tested = {event.id for events in left_out.values() for event in events}
+    for year in (2017, 2019):
+        events = read_archive(data / f"rumoureval{year}.tar.xz").events
+        tested |= {event.id for event in events if event.split == "test"}
+        write("threads", f"rumoureval{year}", as_records(events))
+    events = list(pheme(data, tested))
+    write("threads", "pheme", as_records(events))
+    reports = (event.posts[0] for event in events if event.is_rumour is False)
+    write("roots", "pheme-reports", (root(f"report-{p.id}", p.text, "non-rumour", "train") for p in reports))
+    write("threads", "ced", as_records(ced(data)))
+    covid = read_archive(recent / "covid-threads.jsonl.xz").events
+    write("threads", "covid-threads", as_records(replace(event, stances={}) for event in covid))
+    write("teacher", "covid-stances", as_records(covid))
+    write("teacher", "stance-pairs", as_records(read_archive(recent / "stance-pairs.jsonl.xz").events))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,80 @@
+"""Turns the model-written posts and replies beside this file into archives."""
+
+import random
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rumorwatch.core.scoring.wording import sentences_of
+from scripts.corpus.roots import Record, root
+
+_THREAD_REPLIES, _BYSTANDERS = 8, 20
+
+
+def _written(name: str) -> dict[str, dict[str, list[str]]]:
+    tables = tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    return {
+        language: {key: re.split(r" \| |\n", text.strip()) for key, text in table.items()}
+        for language, table in tables.items()
+    }
+
+
+def harmless_posts() -> Iterator[Record]:
+    for language, table in _written("posts.toml").items():
+        about = [frame.format(group) for frame in table["about_groups"] for group in table["groups"]]
+        for number, text in enumerate(about + table["small_talk"]):
+            yield root(f"harmless-{language}-{number}", text, None, "train", language)
+
+
+def with_bystanders(threads: Iterable[Record], posts: list[Record]) -> Iterator[Record]:
+    """Where a language has no real replies, sentences of its posts pose as some, for the teacher to label."""
+    rng, sentences = random.Random(0), defaultdict(list)
+    for post in posts:
+        if post["language"] not in ("en", "zh") and post["split"] != "test":
+            sentences[post["language"]] += [
+                each for each in sentences_of(post["text"]) if 3 < len(each) < 120
+            ]
+    for record in threads:
+        yield record
+        own = sentences[record.get("language")]
+        for number, text in enumerate(rng.sample(own, min(len(own), _BYSTANDERS))):
+            name, at = record["id"], record["created_at"] + int(rng.lognormvariate(7, 1.5))
+            yield {
+                "id": f"{name}-by-{number}",
+                "event_id": name,
+                "parent_id": name,
+                "created_at": at,
+                "text": text,
+            }
+
+
+def stance_threads(ordinary: list[Record]) -> Iterator[Record]:
+    """Each reply stands alone, beside another of its stance, and beside a sentence about something else."""
+    rng = random.Random(0)
+    for language, table in _written("replies.toml").items():
+        own = [each["text"] for each in ordinary if each["language"] == language and each["split"] != "test"]
+        asides = [each for text in own[:5000] for each in sentences_of(text) if 15 < len(each.encode()) < 70]
+        asides = asides if len(asides) > 100 else table["comment"]
+        replies = []
+        for stance, texts in table.items():
+            for text in texts:
+                replies += [(text, stance), (f"{text}{rng.choice('.!')}", stance)]
+                replies.append((f"{text}, {rng.choice(texts)}", stance))
+                for _ in range(2):
+                    replies.append((". ".join(rng.sample([text, rng.choice(asides)], 2)), stance))
+        rng.shuffle(replies)
+        for start in range(0, len(replies), _THREAD_REPLIES):
+            name = f"made-up-{language}-{start}"
+            first = root(name, rng.choice(own or asides), None, "train", language)
+            yield first
+            for number, (text, stance) in enumerate(replies[start : start + _THREAD_REPLIES], 1):
+                yield {
+                    "id": f"{name}-{number}",
+                    "event_id": name,
+                    "parent_id": name,
+                    "created_at": first["created_at"] + int(rng.lognormvariate(7, 1.5)),
+                    "text": text,
+                    "stance": stance,
+                }
