@@ -21,6 +21,12 @@ def test_an_option_wins_over_its_variable(monkeypatch):
     assert parse_settings(["run", "--state-ttl=1m"]).state_ttl == 60
 
 
+def test_a_repeated_option_keeps_every_value_but_its_variables(monkeypatch):
+    assert parse_settings(["run", "--model", "auto", "--model", "ours"]).model == ("auto", "ours")
+    monkeypatch.setenv("RUMORWATCH_MODEL", "zh")
+    assert parse_settings(["run", "--model", "ours"]).model == "ours"
+
+
 def test_printed_settings_hold_no_secret():
     given = ["--kafka-password=hunter2", "--redis=redis://:hunter2@a", "--kafka-options=ssl_password=hunter2"]
     settings = parse_settings(["run", "--namespace=ours", *given])

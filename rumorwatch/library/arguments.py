@@ -1,6 +1,5 @@
 """Checks a function's arguments as the command line checks its options."""
 
-from argparse import ArgumentTypeError
 from collections.abc import Mapping, Sequence
 from datetime import timedelta, tzinfo
 from os import PathLike
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.declaring import Parse, Settings, declared_in
+from rumorwatch.settings.values import BadValue
 
 File = str | PathLike[str]
 Models = File | Sequence[File]
@@ -22,7 +22,7 @@ def settings_of(kind: type[_Settings], **given: Any) -> _Settings:
         try:
             if value is not None:
                 values[name] = _parsed(value, declared[name].parse or bool)
-        except ArgumentTypeError as error:
+        except BadValue as error:
             raise UserError(f"{name}: {error}") from None
     return kind(**values)
 

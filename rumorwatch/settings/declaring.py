@@ -35,6 +35,7 @@ class Declared(NamedTuple):
     secret: bool = False
     group: str | None = None
     exclusive: str | None = None
+    repeatable: bool = False
 
 
 def declared_in(settings: type[Any]) -> dict[str, Declared]:
@@ -52,6 +53,7 @@ def option(
     variable: bool = True,
     secret: bool = False,
     required: bool = False,
+    repeatable: bool = False,
     name: str | None = None,
     group: str | None = None,
     exclusive: str | None = None,
@@ -61,12 +63,13 @@ def option(
 
     A `default` given as text is parsed as a user's would be, and shown in the help. A `secret` is masked
     when the settings are printed. `group` is a heading in the help. Options with the same `exclusive`
-    cannot be given together, and if they are `required`, one of them must be.
+    cannot be given together, and if they are `required`, one of them must be. A `repeatable` option that is
+    given more than once is a tuple of its values.
     """
     is_text = isinstance(default, str)
     help += f" (default: {default})" if is_text else ""
     argparse |= {"metavar": metavar, "help": help, "default": default, "required": required}
-    declared = Declared(argparse, parse, False, name, variable, secret, group, exclusive)
+    declared = Declared(argparse, parse, False, name, variable, secret, group, exclusive, repeatable)
     if required and not exclusive:
         return _field(declared, MISSING)
     return _field(declared, parse(default) if is_text else default)

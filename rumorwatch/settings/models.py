@@ -1,9 +1,7 @@
 """Which model scores, and the commands that make, measure and calibrate one."""
 
-from argparse import Action, ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from rumorwatch.settings.declaring import Settings, argument, command, flag, option
 from rumorwatch.settings.formats import ARCHIVE_HELP, ArchiveSettings
@@ -31,17 +29,8 @@ _plain = partial(option, variable=False)
 _training = partial(_plain, group="training options")
 
 
-class _Repeatable(Action):
-    """Given once, the option is its value. Given more often, it is a tuple of them."""
-
-    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, name: str | None = None) -> None:
-        if (before := getattr(given, self.dest)) is not self.default:
-            value = (*before, value) if isinstance(before, tuple) else (before, value)
-        setattr(given, self.dest, value)
-
-
 class ModelSettings(Settings):
-    model: str | tuple[str, ...] = option("M", str, _MODEL_HELP, "auto", action=_Repeatable)
+    model: str | tuple[str, ...] = option("M", str, _MODEL_HELP, "auto", repeatable=True)
 
 
 class ThresholdSettings(Settings):
@@ -120,7 +109,7 @@ class TrainReaderSettings(LearningSettings):
 )
 class EvaluateSettings(ThresholdSettings, RecipeSettings, ArchiveSettings):
     paths: list[Path] = argument("PATH", Path, _ARCHIVES_HELP, nargs="+")
-    model: str | tuple[str, ...] | None = option("M", str, _MODEL_HELP, action=_Repeatable)
+    model: str | tuple[str, ...] | None = option("M", str, _MODEL_HELP, repeatable=True)
     split: str | None = _plain(
         "S",
         one_of(*SPLITS),

@@ -3,7 +3,7 @@
 import os
 import pkgutil
 import re
-from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -30,6 +30,14 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         message = re.sub(r"^(ambiguous option: [^=]+)=.* could match", r"\1 could match", message)
         self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
+
+
+class _Repeat(Action):
+    _values: tuple[Any, ...] = ()  # a parser is used once
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: Any, name: str | None = None) -> None:
+        self._values += (value,)
+        setattr(given, self.dest, self._values if self._values[1:] else value)
 
 
 def parse_command(argv: Sequence[str] | None = None) -> tuple[Command, Settings]:
@@ -92,6 +100,8 @@ def _add_fields(parser: ArgumentParser, settings: type[Settings]) -> None:
             if declared.exclusive not in groups:
                 within = groups[declared.group]
                 groups[declared.exclusive] = within.add_mutually_exclusive_group(required=required)
+        if declared.repeatable:
+            keywords["action"] = _Repeat
         name = declared.name or field.replace("_", "-")
         keywords |= _reading(declared, "RUMORWATCH_" + name.upper().replace("-", "_"))
         groups[declared.exclusive or declared.group].add_argument(f"--{name}", dest=field, **keywords)

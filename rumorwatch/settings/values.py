@@ -10,6 +10,8 @@ from io import BytesIO, TextIOWrapper
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
+BadValue = ArgumentTypeError  # for callers that know nothing of the command line
+
 _UNITS_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 

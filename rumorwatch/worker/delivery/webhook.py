@@ -5,7 +5,6 @@ import hmac
 import os
 import secrets
 import time
-from argparse import ArgumentTypeError
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.delivery import SECRET_PREFIX, signing_keys
+from rumorwatch.settings.values import BadValue
 from rumorwatch.worker.delivery.notices import Notice
 from rumorwatch.worker.delivery.sink import Sink
 
@@ -58,7 +58,7 @@ def keys_in(path: Path) -> list[bytes]:
                 print(SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode(), file=draft, flush=True)
                 os.link(draft.name, path)  # all or nothing, and of two processes the first wins
         return signing_keys(path.read_text("ascii"))
-    except (OSError, UnicodeError, ArgumentTypeError) as error:
+    except (OSError, UnicodeError, BadValue) as error:
         cause = error.strerror if isinstance(error, OSError) else "it holds no secret"
         raise UserError(
             f"cannot keep a signing secret in {path} ({cause}); set RUMORWATCH_WEBHOOK_SECRET"
