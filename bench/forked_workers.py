@@ -12,6 +12,8 @@ from pathlib import Path
 from rumorwatch.cli import main
 from tests.live import LiveWorker
 
+SMALL_MODEL = str(Path(__file__).parents[1] / "tests/formats/model-2")
+
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(["bench.warm"])
 

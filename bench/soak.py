@@ -21,7 +21,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.forked_workers import forked_worker
+from bench.forked_workers import SMALL_MODEL, forked_worker
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.worker.redis.link import REDIS_ERRORS
 from tests.live import consume, live_worker, open_store, produce, wait_until
@@ -30,7 +30,6 @@ from tests.services import RedisServer, kafka_server, redis_server
 from tests.services.cluster import plain_client, redis_cluster
 
 NAMESPACE, THRESHOLD, RECORDS_A_FAULT = "soak", 0.5, 1000
-SMALL_MODEL = str(Path(__file__).parents[1] / "tests/formats/model-2")
 SHORT_SESSION = "session_timeout_ms=3000 heartbeat_interval_ms=300"
 FAULTS = ("leave", "pause", "kafka restart", "empty redis", "full redis")
 FAULTS_OF_ONE_REDIS = ("redis crash", "older snapshot")
@@ -179,9 +178,7 @@ class Soak:
         for address, size in memory.items():
             share = len(events[address]) / sum(map(len, events.values()))
             cases = " and the cases" * (link.client.get_node_from_key(link.prefix).name == address)
-            print(
-                f"shard         {size / sum(memory.values()):.1%} of the data: {share:.1%} of the events{cases}"
-            )
+            print(f"shard         {size / sum(memory.values()):.1%} of data: {share:.1%} of events{cases}")
 
 
 def main() -> None:

@@ -36,15 +36,23 @@ class Journal:
         self.copy([note.key for note in notes])
 
     def copy(self, keys: Sequence[str]) -> None:
-        """Publish these notes as they now stand, until none has changed meanwhile."""
+        """Journal notes that this process wrote, once it has published their alerts."""
         for at in range(0, len(keys), PAGE_NOTES):
-            page = keys[at : at + PAGE_NOTES]
-            while page:
-                records = self.cases.records(page)
-                self._publish(
-                    [Output(self._topic, key.encode(), each) for key, each in zip(page, records, strict=True)]
-                )
-                page = self.cases.journaled(page, records)
+            self._copy_page(keys[at : at + PAGE_NOTES], are_ours=True)
+
+    def _copy_page(self, keys: Sequence[str], are_ours: bool) -> bool:
+        """Publish them as they now stand, until none has changed meanwhile. False if some must wait.
+
+        Another's change waits for its alerts: restored without them, a case would never send them.
+        """
+        while keys:
+            if not (records := self.cases.records(keys, after_alerts=not are_ours)):
+                return False
+            self._publish(
+                [Output(self._topic, key.encode(), each) for key, each in zip(keys, records, strict=True)]
+            )
+            keys, are_ours = self.cases.journaled(keys, records), False
+        return True
 
     def restore(self, on_progress: Callable[[], None] = lambda: None) -> None:
         """Bring Redis up to the topic's end."""
@@ -60,8 +68,7 @@ class Journal:
 
     def copy_the_rest(self) -> Iterator[None]:
         """The notes that have expired, and those whose writer died. Yields after each page."""
-        while keys := self.cases.unjournaled():
-            self.copy(keys)
+        while (keys := self.cases.unjournaled()) and self._copy_page(keys, are_ours=False):
             yield
 
     def follow(self) -> Iterator[None]:

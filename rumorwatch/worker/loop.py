@@ -130,6 +130,7 @@ class Worker:
         if time.monotonic() - self._surveyed_at >= _SURVEY_S:
             self._survey([*offsets])
         self.steps.follow_ledger()
+        self.steps.cases.indexes.refresh()  # so that no batch has to wait for a whole import
         self._chores.start_those_due()
         if self.guard.problem:
             self.guard.refresh()

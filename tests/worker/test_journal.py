@@ -14,6 +14,7 @@ from rumorwatch.worker.kafka.broker import TopicReader
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.cases import Behind
+from rumorwatch.worker.redis.outbox import acknowledge
 from rumorwatch.worker.redis.store import RedisStore
 from tests.live import empty, keys_of, produce, wait_until
 from tests.services import redis_server
@@ -119,6 +120,15 @@ def test_the_newest_note_lands_last(dies, open_journal, kafka, namespace, compac
         slow.copy(slow.cases.journaled(["a"], late))
     assert compacted()["a"].endswith(b"new")
     assert (quick.cases.read_notes(["a"]), quick.cases.unjournaled()) == ([b"new"], [])
+
+
+def test_a_dead_workers_note_is_not_journaled_before_its_alert_is_published(journal, compacted):
+    parcels = journal.cases.write([note("a", b"alerted")], [Output("alerts", b"k", b"v")], partitions=["t:0"])
+    list(journal.upkeep())
+    assert compacted() == {}
+    acknowledge(journal.cases.link, parcels)
+    list(journal.upkeep())
+    assert compacted()["a"].endswith(b"alerted")
 
 
 def test_an_expired_note_leaves_the_topic_and_the_workers_memory(journal, compacted):

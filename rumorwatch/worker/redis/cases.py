@@ -149,9 +149,9 @@ class RedisCases:
         """Some of the keys whose last change the journal may lack."""
         return [key.decode() for key in self._redis.srandmember(self._unjournaled, PAGE_NOTES)]
 
-    def records(self, keys: Sequence[str]) -> list[bytes | None]:
-        """What the journal should hold under these keys."""
-        records: list[bytes | None] = self._run("records", keys, ())
+    def records(self, keys: Sequence[str], after_alerts: bool = False) -> list[bytes | None]:
+        """What the journal should hold under these keys. With `after_alerts`, nothing while any waits."""
+        records: list[bytes | None] = self._run("records", keys, {"after_alerts": after_alerts})
         self._refuse_if_reconnected()
         return records
 
@@ -170,7 +170,9 @@ class RedisCases:
 
     def _run(self, script: str, keys: Sequence[str], job: Any) -> Any:
         all_keys = self._keys + [self._note_prefix + key for key in keys]
-        reply = self.link.run(f"cases/{script}", all_keys, [self._generation, *job_parts(job)])
+        reply = self.link.run(
+            f"cases/{script}", all_keys, [self._generation, time.time_ns() // 1000, *job_parts(job)]
+        )
         if reply == b"behind":
             raise Behind("Redis has lost notes")
         return reply

@@ -1,5 +1,6 @@
 """Events, posts' notes, source offsets and pending output in Redis. docs/architecture.md has the keys."""
 
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain, compress
 from typing import Any
@@ -126,6 +127,7 @@ class RedisStore:
                 shared = {
                     "name": (name := parcel_name([advance.partition for advance in advances])),
                     "erasures": erasures,
+                    "now_ms": time.time() * 1000,
                     "ttl_ms": str(self._ttl_ms),
                     "note_ms": str(self.note_ms),
                     "period_ms": self._ttl_ms / RENEWALS_PER_TTL if notes else None,

@@ -1,18 +1,17 @@
 -- Comes before each script of this folder.
--- KEYS: those named below, then notes. ARGV: the generation expected, then the job in MessagePack.
+-- KEYS: those named below, then notes. ARGV: the generation expected, the epoch in microseconds, then the job in MessagePack.
 local call = redis.call
 local META, NAMES, EXPIRIES, CHANGES, UNJOURNALED, OUTBOX, SWEEPS, NOTHING = unpack(KEYS, 1, 8)
 local NOTES_FROM = 8
 if call('HGET', META, 'generation') ~= ARGV[1] then return 'behind' end
-local job = cmsgpack.unpack(table.concat(ARGV, '', 2))
+local job = cmsgpack.unpack(table.concat(ARGV, '', 3))
 
 -- A note is stored as it is journaled: version, expiry in epoch ms or 0, 1 if indexed, then the value.
 local HEAD, HEAD_BYTES = '>ddB', 17
 -- A deleted note leaves a head alone, so that an older record cannot bring it back.
 local DELETED_MS = 86400000
 
-local time = call('TIME')
-local now_us = time[1] * 1000000 + time[2]
+local now_us = tonumber(ARGV[2])
 local now_ms = math.floor(now_us / 1000)
 local clock = tonumber(call('HGET', META, 'clock') or 0)
 

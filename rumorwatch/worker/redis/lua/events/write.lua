@@ -25,11 +25,10 @@ for index, staged in ipairs(batch.staged) do
 end
 
 -- The notes of an event's posts are renewed at its first write in each period. Events' periods are staggered.
-local time = call('TIME')
-local now_ms = time[1] * 1000 + time[2] / 1000
 local function enters_period(key)
   local quiet_ms = batch.ttl_ms - call('PTTL', key)
-  return (now_ms + tonumber(redis.sha1hex(key):sub(1, 10), 16)) % batch.period_ms <= quiet_ms + 10
+  local into_period_ms = (batch.now_ms + tonumber(redis.sha1hex(key):sub(1, 10), 16)) % batch.period_ms
+  return into_period_ms <= quiet_ms + 50  -- the last batch took a moment to get here
 end
 local renewals = {}
 for index, event in ipairs(batch.period_ms and batch.events or {}) do

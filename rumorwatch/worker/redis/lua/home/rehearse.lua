@@ -16,5 +16,4 @@ for _, command in ipairs({
     return {command[1], reply.err}
   end
 end
-local time = redis.pcall('TIME')
-return time.err and {'TIME', time.err} or {}
+return {}
