@@ -1,30 +1,36 @@
-"""The three kinds of load, each made of an archive's real text."""
+"""The kinds of load, each made of an archive's real text."""
 
+import base64
+import hashlib
 import random
 from collections.abc import Sequence
+from functools import partial
 
+import msgspec
 from msgspec.structs import replace
 
-from rumorwatch.core.records.posts import Post
+from rumorwatch.core.records.posts import Post, rfc3339
 
-POSTS, LIVE_THREADS = 200_000, 100_000
-_ANSWERED_SHARE, _REPLIES_A_THREAD = 0.2, 0.4
+Record = tuple[bytes, bytes]  # a key and a value
+
+_START = 1.7e9
+_ANSWERED_SHARE = 0.2
 
 
-def archive(posts: Sequence[Post]) -> list[Post]:
+def archive(posts: Sequence[Post], size: int) -> list[Post]:
     """In time order. One that is too short is repeated under new ids."""
-    rounds = range(-(-POSTS // len(posts)))
-    return [replace(post, event_id=f"{post.event_id}{n}") for n in rounds for post in posts][:POSTS]
+    rounds = range(-(-size // len(posts)))
+    return [replace(post, event_id=f"{post.event_id}{n}") for n in rounds for post in posts][:size]
 
 
-def firehose(posts: Sequence[Post], threads: int = LIVE_THREADS) -> list[Post]:
-    """Four threads in five are a lone post, and a batch rarely touches one twice. No language is declared."""
+def firehose(posts: Sequence[Post], size: int, root_share: float) -> list[Post]:
+    """Four threads in five stay a lone post, and a batch rarely touches one twice. No language is declared."""
     rng, texts = random.Random(0), [post for post in posts if post.text]
     stream: list[Post] = []
     answered: list[str] = []
-    for number in range(round(threads * (1 + _REPLIES_A_THREAD))):
-        own = replace(rng.choice(texts), id=str(10**18 + number), created_at=1.7e9 + number / 100)
-        if answered and rng.random() < _REPLIES_A_THREAD / (1 + _REPLIES_A_THREAD):
+    for number in range(size):
+        own = replace(rng.choice(texts), id=str(10**18 + number), created_at=_START + number / 100)
+        if answered and rng.random() > root_share:
             own.event_id = own.parent_id = rng.choice(answered)
         else:
             own.event_id, own.parent_id = own.id, None
@@ -33,19 +39,55 @@ def firehose(posts: Sequence[Post], threads: int = LIVE_THREADS) -> list[Post]:
     return stream
 
 
-def viral(posts: Sequence[Post], size: int = POSTS, start: int = 0) -> list[Post]:
+def viral(posts: Sequence[Post], size: int) -> list[Post]:
     """One thread. A fifth of the replies answer one of the last thousand, and the rest the root."""
-    rng, first = random.Random(start), next(post for post in posts if post.parent_id is None)
-    stream = [replace(first, id=str(10**18), event_id="viral", created_at=1.7e9)] * (not start)
-    for number in range(max(start, 1), start + size):
+    rng, first = random.Random(0), next(post for post in posts if post.parent_id is None)
+    stream = [replace(first, id=str(10**18), event_id="viral", created_at=_START)]
+    for number in range(1, size):
         parent = rng.randrange(max(number - 1000, 0), number) if rng.random() < 0.2 else 0
         own = {
             "id": str(10**18 + number),
             "parent_id": str(10**18 + parent),
-            "created_at": 1.7e9 + number / 100,
+            "created_at": _START + number / 100,
         }
         stream.append(replace(posts[number % len(posts)], event_id="viral", **own))
     return stream
 
 
-MIXES = {"archive": archive, "firehose": firehose, "viral": viral}
+MIXES = {
+    "archive": archive,
+    "viral": viral,
+    "firehose": partial(firehose, root_share=1 / 1.4),
+    "threads": partial(firehose, root_share=0.1),
+    "lone": partial(firehose, root_share=1),
+}
+
+
+def own_record(post: Post) -> Record:
+    fields = msgspec.to_builtins(post) | {"created_at": rfc3339(post.created_at)}
+    return post.event_id.encode(), msgspec.json.encode(fields)
+
+
+def bluesky_uri(post_id: str) -> str:
+    """Made up, at the length of a real one."""
+    letters = base64.b32encode(hashlib.sha256(post_id.encode()).digest()).decode().lower()
+    return f"at://did:plc:{letters[:24]}/app.bsky.feed.post/{letters[24:37]}"
+
+
+def jetstream_record(post: Post) -> Record:
+    """As `rumorwatch ingest bluesky` would produce it, for a post of `firehose`."""
+    did, collection, rkey = bluesky_uri(post.id).removeprefix("at://").split("/")
+    cid, root = "bafyrei" + (rkey * 4), bluesky_uri(post.event_id)
+    record = {"$type": collection, "createdAt": rfc3339(post.created_at), "text": post.text}
+    if post.parent_id:
+        record["reply"] = {"parent": {"cid": cid, "uri": root}, "root": {"cid": cid, "uri": root}}
+    commit = {
+        "rev": rkey,
+        "operation": "create",
+        "collection": collection,
+        "rkey": rkey,
+        "record": record,
+        "cid": cid,
+    }
+    frame = {"did": did, "time_us": round(post.created_at * 1e6), "kind": "commit", "commit": commit}
+    return root.encode(), msgspec.json.encode(frame)

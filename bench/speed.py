@@ -1,131 +1,126 @@
-"""The worker beside Quix Streams and bare kafka-python, on one real broker and the same topics.
+"""The worker beside Quix Streams, on one real broker and the same topics.
 
-    pip install quixstreams==3.28.1
-    python -m bench.speed ARCHIVE... [--mix firehose] [--rounds 3]
+    python -m venv quix && quix/bin/pip install quixstreams==3.28.1
+    python -m bench.speed ARCHIVE... --quix quix/bin/python [--mix firehose] [--bluesky FOLDER]
 
-For each archive and mix it fills a topic, and has each of the four read it from the start. The worker and
-the keyed count take turns, since a shared machine changes speed from one minute to the next.
+The worker and Quix take turns, since a shared machine changes speed from one minute to the next.
+FOLDER holds ordinary-bluesky.jsonl.xz, fact-checked-posts.jsonl.xz and snopes-claims.jsonl.xz.
 """
 
 import argparse
-import os
-import secrets
+import lzma
+import random
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
-import redis
+import msgspec
 
-from bench.mixes import MIXES
-from bench.rivals import WARM_UP_SHARE
+from bench.draining import drain, filled_topic
+from bench.mixes import MIXES, bluesky_uri, firehose, jetstream_record, own_record
 from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.readers import read_archive
-from tests.live import live_worker, produce, wait_until
-from tests.services import kafka_server, redis_server
+from tests.live import produce, rumorwatch
+from tests.services import kafka_server
 
-STAGES = ("poll", "decode", "score", "store", "publish")
-_SCORED_ONE_BY_ONE = 2000
-
-
-class Run(NamedTuple):
-    rate: float  # posts per CPU-second of the worker
-    redis_share: float  # Redis's CPU, against the worker's
-    redis_bytes: float  # a post
-    resident_mb: float
-    first_batch_s: float
-    stages_us: dict[str, float]
+_ROOT_SHARE, _CHECKED_SHARE, _VERDICTS = 0.6, 0.002, 200  # of the Bluesky mix
 
 
-def fill(kafka: str, topic: str, posts: Sequence[Post]) -> None:
-    for start in range(0, len(posts), 50_000):
-        produce(kafka, topic, posts[start : start + 50_000])
+def against_quix(kafka: str, topic: str, posts: int, args: argparse.Namespace, **options) -> float:
+    """Prints the round with the median ratio, and returns the worker's rate in it."""
+    command = [args.quix, "-m", "bench.quix", kafka, topic, str(posts)]
+    pairs = [
+        (drain(kafka, topic, **options), float(subprocess.check_output(command))) for _ in range(args.rounds)
+    ]
+    pairs.sort(key=lambda pair: pair[0].rate / pair[1])
+    run, quix = pairs[args.rounds // 2]
+    ratios = " ".join(f"{own.rate / rate:.2f}" for own, rate in pairs)
+    name = options.get("altered", "whole worker")
+    print(f"  {name}: {run.rate / quix:.2f}x Quix's {quix:,.0f} (rounds: {ratios})\n    {run}", flush=True)
+    return run.rate
 
 
-def rival_rate(name: str, kafka: str, topic: str, records: int) -> float:
-    command = [sys.executable, "-m", "bench.rivals", name, kafka, topic, str(records)]
-    return float(subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}))
-
-
-def cpu_s(pid: int) -> float:
-    return sum(psutil.Process(pid).cpu_times()[:2])
-
-
-def run_worker(kafka: str, topic: str, posts: int) -> Run:
-    """With its default options, on a Redis of its own."""
-    namespace = f"bench-{secrets.token_hex(2)}"
-    with redis_server() as server, tempfile.TemporaryDirectory() as scratch:
-        client = redis.Redis.from_url(server.url)
-        empty_bytes, launched = client.info("memory")["used_memory"], time.monotonic()
-        options = ("--kafka", kafka, "--redis", server.url, "--namespace", namespace, "--posts-topic", topic)
-        with live_worker(Path(scratch, "log"), *options) as worker:
-            pid, offsets_key = worker.process.pid, f"{namespace}:{{{namespace}}}:offsets"
-
-            def stored() -> int:  # asked of Redis, since a scrape would cost the worker CPU
-                return sum(map(int, client.hvals(offsets_key)))
-
-            def reading() -> tuple[float, ...]:
-                info = client.info("cpu")
-                return stored(), cpu_s(pid), info["used_cpu_sys"] + info["used_cpu_user"]
-
-            wait_until(stored, "the first batch is stored", pause_s=0.01)
-            first_batch_s = time.monotonic() - launched
-            wait_until(lambda: stored() >= posts * WARM_UP_SHARE, "it is warm", pause_s=0.005)
-            first = reading()
-            wait_until(lambda: stored() == posts, "every post is stored", timeout_s=3600, pause_s=0.02)
-            timed, worker_s, redis_s = (end - begin for begin, end in zip(first, reading(), strict=True))
-            stages = {
-                name: worker.metric("rumorwatch_stage_seconds_sum", stage=name) / posts * 1e6
-                for name in STAGES
-            }
-            peak_kib = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-        used_bytes = client.info("memory")["used_memory"] - empty_bytes
-    return Run(
-        timed / worker_s, redis_s / worker_s, used_bytes / posts, int(peak_kib) / 1024, first_batch_s, stages
+def against_confluent(kafka: str, topic: str, rate: float, **options) -> None:
+    run = drain(kafka, topic, "kafka-python", **options)
+    print(
+        f"  kafka-python: {run.rate:,.0f} posts a CPU-second, {run.rate / rate:.2f}x confluent's", flush=True
     )
 
 
-def compare(kafka: str, topic: str, posts: int, rounds: int) -> None:
-    pairs = [
-        (run_worker(kafka, topic, posts), rival_rate("quix_count", kafka, topic, posts))
-        for _ in range(rounds)
+def measure_mix(kafka: str, mix: str, posts: Sequence[Post], args: argparse.Namespace) -> None:
+    topic = filled_topic(kafka, [*map(own_record, posts)])
+    if mix == "lone":
+        print(
+            f"  Redis: {drain(kafka, topic, altered='score-only').redis_bytes:,.0f} B a lone post", flush=True
+        )
+        return
+    whole = {"altered": "score-only"} if mix == "firehose" else {}
+    against_confluent(kafka, topic, against_quix(kafka, topic, len(posts), args, **whole), **whole)
+
+
+def measure_bluesky(kafka: str, folder: Path, args: argparse.Namespace) -> None:
+    """Real posts as Jetstream records, with verdicts and known claims loaded."""
+    rng, ordinary = random.Random(0), read_archive(folder / "ordinary-bluesky.jsonl.xz").stream()
+    checked = read_archive(folder / "fact-checked-posts.jsonl.xz").stream()
+    posts = firehose(ordinary, args.posts // 2, _ROOT_SHARE)
+    # Each text once, or the reader's memory of recent roots would flatter it.
+    for post, source in zip(posts, rng.sample(ordinary, len(posts)), strict=True):
+        post.text = (rng.choice(checked) if rng.random() < _CHECKED_SHARE else source).text
+    judged = [post for post in posts if not post.parent_id][:_VERDICTS]
+    verdicts = [
+        {"verdict": rng.choice(["confirmed", "dismissed"]), "event_id": bluesky_uri(each.id)}
+        for each in judged
     ]
-    pairs.sort(key=lambda pair: pair[0].rate / pair[1])
-    run, counting = pairs[rounds // 2]
-    rivals = {
-        "decode_only": rival_rate("decode_only", kafka, topic, posts),
-        "quix_count": counting,
-        "quix_models": rival_rate("quix_models", kafka, topic, _SCORED_ONE_BY_ONE),
-    }
-    print(f"  rumorwatch    {run.rate:8,.0f} per CPU-second, in the median round")
-    for name, rate in rivals.items():
-        print(f"  {name:13} {rate:8,.0f}; rumorwatch is {run.rate / rate:.2f}x")
-    print("  against quix_count in each round:", *(f"{own.rate / rate:.2f}" for own, rate in pairs))
-    print(f"  Redis: {run.redis_share:.2f} of the worker's CPU, {run.redis_bytes:,.0f} B a post")
-    print(f"  worker: {run.resident_mb:.0f} MB, first batch after {run.first_batch_s:.1f} s")
+
+    def prepare(services: Sequence[str]) -> None:
+        with tempfile.NamedTemporaryFile(suffix=".jsonl") as claims:
+            Path(claims.name).write_bytes(lzma.decompress((folder / "snopes-claims.jsonl.xz").read_bytes()))
+            rumorwatch("claims", "import", claims.name, *services, check=True)
+        produce(kafka, f"{services[-1]}.verdicts", [(None, msgspec.json.encode(each)) for each in verdicts])
+
+    records = [*map(jetstream_record, posts)]
+    print(f"Bluesky: {len(records):,} posts")
+    topic = filled_topic(kafka, records)
+    rate = against_quix(kafka, topic, len(records), args, prepare=prepare)
+    against_confluent(kafka, topic, rate, prepare=prepare)
+    every = drain(
+        kafka, filled_topic(kafka, records[: len(records) // 5]), altered="unscreened", prepare=prepare
+    )
+    print(f"  against reading every root, at {every.rate:,.0f} a CPU-second: {rate / every.rate:.1f}x")
+
+
+def measure_shards(kafka: str, posts: Sequence[Post]) -> None:
+    topic = filled_topic(kafka, [*map(own_record, posts)])
+    one, three = (drain(kafka, topic, sharded=sharded) for sharded in (False, True))
     print(
-        "  wall us a post:", ", ".join(f"{name} {us:.1f}" for name, us in run.stages_us.items()), flush=True
+        f"Three shards against one: the busiest has {three.redis_bytes / one.redis_bytes:.2f}x the memory and "
+        f"{three.redis_us / one.redis_us:.2f}x the CPU; the worker moves {three.rate / one.rate:.2f}x the posts"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("archives", type=Path, nargs="+")
-    parser.add_argument("--mix", choices=MIXES, action="append")
+    parser.add_argument("archives", type=Path, nargs="*")
+    parser.add_argument(
+        "--quix", metavar="PYTHON", required=True, help="an interpreter that has Quix Streams"
+    )
+    parser.add_argument("--mix", choices=[*MIXES, "shards"], action="append")
+    parser.add_argument("--bluesky", metavar="FOLDER", type=Path)
+    parser.add_argument("--posts", type=int, default=200_000)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     with kafka_server() as server:
         for path in args.archives:
             source = read_archive(path).stream()
-            for mix in args.mix or MIXES:
-                posts, topic = MIXES[mix](source), f"posts-{secrets.token_hex(4)}"
-                fill(server.address, topic, posts)
-                print(f"{path.name}, {mix}: {len(posts):,} posts")
-                compare(server.address, topic, len(posts), args.rounds)
+            for mix in args.mix or [*MIXES, "shards"]:
+                print(f"{path.name}, {mix}: {args.posts:,} posts")
+                if mix == "shards":
+                    measure_shards(server.address, MIXES["firehose"](source, args.posts))
+                else:
+                    measure_mix(server.address, mix, MIXES[mix](source, args.posts), args)
+        if args.bluesky:
+            measure_bluesky(server.address, args.bluesky, args)
 
 
 if __name__ == "__main__":

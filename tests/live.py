@@ -192,9 +192,9 @@ class LiveWorker(_Measured):
 
 
 @contextmanager
-def live_worker(log_path, *args, **options):
+def live_worker(log_path, *args, command=COMMAND, **options):
     with log_path.open("w") as log:
-        command = [*COMMAND, "run", "--metrics-port", "0", *map(str, args)]
+        command = [*command, "run", "--metrics-port", "0", *map(str, args)]
         process = subprocess.Popen(command, stderr=log, **options)
     try:
         yield LiveWorker(process, log_path)
