@@ -24,7 +24,7 @@ def archive(posts: Sequence[Post], size: int) -> list[Post]:
 
 
 def firehose(posts: Sequence[Post], size: int, root_share: float) -> list[Post]:
-    """Four threads in five stay a lone post, and a batch rarely touches one twice. No language is declared."""
+    """Four threads in five stay a lone post, and a batch rarely touches one twice. None has a language."""
     rng, texts = random.Random(0), [post for post in posts if post.text]
     stream: list[Post] = []
     answered: list[str] = []

@@ -2,7 +2,7 @@
 
     python -m bench.quix BROKER TOPIC RECORDS
 
-It imports nothing of rumorwatch, since Quix Streams needs an older confluent-kafka and so its own environment.
+It imports nothing of rumorwatch: Quix Streams needs an older confluent-kafka, and so its own environment.
 """
 
 import secrets

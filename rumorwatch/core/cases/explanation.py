@@ -7,7 +7,7 @@ from rumorwatch.core.cases.assessment import assess, basis_of, shares_of
 from rumorwatch.core.records.links import link_of
 from rumorwatch.core.records.posts import STANCES, Post, Stance, rfc3339
 from rumorwatch.core.scoring.catalogue import Detector
-from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.state.event_state import STAND_IN, Root
 from rumorwatch.core.state.score_state import EVIDENCE_POSTS, ScoreState
 
 QUOTED_CHARS = 2000  # of one post; keeps an alert well under Kafka's default record limit
@@ -82,8 +82,9 @@ def unexplained(
 
 
 def _quote(post: Post, stance: Stance | None, share: float, attention: float) -> QuotedPost:
-    text, at, url = post.text[:QUOTED_CHARS], rfc3339(post.created_at), link_of(post.id, post.url)
-    return QuotedPost(post.id, text, at, post.author_id, stance, _rounded(share), _rounded(attention), url)
+    post_id = post.event_id if post.id == STAND_IN else post.id
+    text, at, url = post.text[:QUOTED_CHARS], rfc3339(post.created_at), link_of(post_id, post.url)
+    return QuotedPost(post_id, text, at, post.author_id, stance, _rounded(share), _rounded(attention), url)
 
 
 def _rounded(number: float) -> float:

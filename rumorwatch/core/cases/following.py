@@ -7,12 +7,12 @@ import numpy as np
 from rumorwatch.core.cases.assessment import assess
 from rumorwatch.core.cases.claims import checksum, decision, reopen
 from rumorwatch.core.cases.desk import Desk
-from rumorwatch.core.cases.policy import GROWTH
+from rumorwatch.core.cases.policy import GROWTH, to_log_odds
 from rumorwatch.core.cases.telling import Teller
 from rumorwatch.core.engine.leads import Growth, Lead, Standing
 from rumorwatch.core.matching.imprints import compare
 from rumorwatch.core.records.posts import Entry, Post
-from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.state.event_state import STAND_IN, Root
 
 _GREW, _EDITED = "Reopened: it has grown tenfold.", "Reopened: its root was edited into something else."
 
@@ -60,7 +60,12 @@ class Follower(Teller):
         while row < len(posts):
             # Any post may reopen a dismissed case, and so may another event's, which this one hears of here.
             if not (decision(self.verdict) == "dismissed" or self.has_new_grounds):
-                news = np.flatnonzero(self.is_news(detector.threshold, log_odds[row:], trajectory[row:]))
+                is_news = self.is_news(detector.threshold, log_odds[row:], trajectory[row:])
+                if root.id == STAND_IN:
+                    is_news = (is_news | self.has_untold_stand_in(root)) & (
+                        log_odds[row:] >= to_log_odds(detector.threshold)
+                    )
+                news = np.flatnonzero(is_news)
                 if not len(news):
                     return
                 row += int(news[0])
@@ -99,6 +104,9 @@ class Follower(Teller):
 
     def _meet_root(self, root: Root, post: Post) -> None:
         desk, case, text = self.desk, self.case, post.text
+        if root.id == STAND_IN:  # a new flare-up, which is news even if an earlier one was told
+            case.quotes = [quote for quote in case.quotes if quote.post_id != STAND_IN]
+            return
         if case.root_text and checksum(text) != case.root_text:
             self._notice_edit(text)
         case.known_claim = desk.known_claims.get(text)

@@ -10,11 +10,19 @@ from rumorwatch.core.cases.claims import Case, Grounds, Quote, checksum, decisio
 from rumorwatch.core.cases.desk import Desk
 from rumorwatch.core.cases.explanation import NO_SCORE_LOG_ODDS, explain, unexplained
 from rumorwatch.core.cases.grouping import LISTED_EVENTS
-from rumorwatch.core.cases.policy import AlertStatus, earns_alert, has_moved, time_of_next, type_of_next
+from rumorwatch.core.cases.policy import (
+    AlertStatus,
+    earns_alert,
+    has_moved,
+    time_of_next,
+    to_log_odds,
+    type_of_next,
+)
 from rumorwatch.core.engine.leads import Lead, Standing
 from rumorwatch.core.records.posts import Post, Stance, rfc3339
 from rumorwatch.core.records.verdicts import Verdict
-from rumorwatch.core.state.event_state import Root
+from rumorwatch.core.scoring.catalogue import Detector
+from rumorwatch.core.state.event_state import STAND_IN, Root
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 
 
@@ -34,13 +42,19 @@ class Teller:
     def has_new_grounds(self) -> bool:
         return bool(self.case.status.revision) and self._grounds() != self.case.grounds
 
+    def has_untold_stand_in(self, root: Root) -> bool:
+        return root.id == STAND_IN and all(quote.post_id != STAND_IN for quote in self.case.quotes)
+
     def post(self, post_id: str) -> tuple[Post, Stance | None]:
         packed = self.lead.post_at(self.step, post_id)
         assert packed
         return unpack_post(self.event_id, post_id, packed)
 
     def note_root(self, root: Root, text: str) -> None:
-        self.case.root, self.case.root_text = replace(root, author_id=None), checksum(text)
+        if root.id != STAND_IN:
+            self.case.root, self.case.root_text = replace(root, author_id=None), checksum(text)
+        elif not self.case.root:
+            self.case.root = replace(root, id=self.event_id)
 
     def is_news(self, threshold: float, log_odds: Any, sums: Any) -> Any:
         """Of one score and its `Sums`, or of a trajectory."""
@@ -50,43 +64,56 @@ class Teller:
 
     def settle(self, now: Standing) -> None:
         """Sends a record if subscribers do not know where the event stands."""
-        if now.root:
+        if now.root and (now.root.id != STAND_IN or self._is_flaring_up(now, now.root)):
             self._settle_stored(now, now.root)
         elif self.case.root and self.case.root.language:  # else 0.4.0 had let it expire
             self._settle_absent(now, self.case.root)
 
+    def _is_flaring_up(self, now: Standing, root: Root) -> bool:
+        """Replies alone can raise an alert again. They cannot take back one that the root had earned."""
+        case, detector = self.case, self._detector_of(now, root)
+        is_root_gone = case.status.revision and (not case.quotes or self._is_gone(case.quotes[0]))
+        if is_root_gone or not (now.score and detector):
+            return False
+        return bool(assess(detector, "", now.score.sums) >= to_log_odds(detector.threshold))
+
     def _settle_stored(self, now: Standing, root: Root) -> None:
-        case, post, score = self.case, self.post(root.id)[0], now.score
-        detector = self.desk.catalogue.detector_of(score.model, root.language) if score else None
-        if score and detector:
-            sums, threshold = score.sums, detector.threshold
-            log_odds = float(assess(detector, post.text, sums))
-            is_earned = bool(earns_alert(case.status, threshold, log_odds))
-            is_news = self.is_news(threshold, log_odds, sums)
-        elif score:  # of a former model, until its next post, so it stands as it last did
-            log_odds, threshold, is_earned = score.log_odds, case.status.threshold, case.status.is_earned
-            is_news = self._stands(is_earned) != case.status.is_active
-        else:
-            log_odds, threshold, is_earned = NO_SCORE_LOG_ODDS, 1.0, False
-            is_news = self._stands(False) != case.status.is_active
-        if self._stands(is_earned):
+        case, post = self.case, self.post(root.id)[0]
+        status, is_news = self._weigh(now, root, post.text)
+        if self._stands(status.is_earned):
             self._file(root, post)
-        is_active = self._stands(is_earned)  # the claim that it has joined may have been dismissed
-        is_news = is_news and (is_active or case.status.is_active)
+        is_active = self._stands(status.is_earned)  # the claim that it has joined may have been dismissed
+        is_news = (is_news or self.has_untold_stand_in(root)) and (is_active or status.is_active)
         if not (is_news or self.has_new_grounds or self._quotes_what_is_gone()):
             return
-        if score:
-            why = explain(self.event_id, root, score, detector, self.post)
+        if now.score:
+            why = explain(self.event_id, root, now.score, self._detector_of(now, root), self.post)
         else:
             why = unexplained(self.event_id, root, now.posts, post)
+        quotes = [
+            Quote.of(post),
+            *(Quote.of(self.post(each.id)[0]) for each in why.evidence if each is not why.root),
+        ]
+        if root.id == STAND_IN:  # the true root stays first, so that its deletion still retracts the alert
+            quotes[:0] = case.quotes[:1] or [Quote.of(replace(post, id=self.event_id))]
+        case.quotes = quotes
         self.note_root(root, post.text)
-        case.quotes = [Quote.of(self.post(id_)[0]) for id_ in (root.id, *(score.quotable if score else ()))]
-        self._send(
-            why,
-            now,
-            is_active,
-            replace(case.status, is_earned=is_earned, log_odds=log_odds, threshold=threshold),
-        )
+        self._send(why, now, is_active, status)
+
+    def _weigh(self, now: Standing, root: Root, text: str) -> tuple[AlertStatus, bool]:
+        """The last status with the event's score as it is now, and whether that is news."""
+        status, score = self.case.status, now.score
+        if score and (detector := self._detector_of(now, root)):
+            threshold, log_odds = detector.threshold, float(assess(detector, text, sums := score.sums))
+            is_earned = bool(earns_alert(status, threshold, log_odds))
+            is_news = self.is_news(threshold, log_odds, sums)
+            return replace(status, is_earned=is_earned, log_odds=log_odds, threshold=threshold), is_news
+        if not score:  # with one of a former model, it stands as it last did until its next post
+            status = replace(status, is_earned=False, log_odds=NO_SCORE_LOG_ODDS, threshold=1.0)
+        return status, self._stands(status.is_earned) != status.is_active
+
+    def _detector_of(self, now: Standing, root: Root) -> Detector | None:
+        return self.desk.catalogue.detector_of(now.score.model, root.language) if now.score else None
 
     def _settle_absent(self, now: Standing, root: Root) -> None:
         """The root has been removed, or the event has expired."""

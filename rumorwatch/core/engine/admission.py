@@ -3,7 +3,7 @@
 from itertools import chain
 
 from rumorwatch.core.engine.cycles import closes_cycle
-from rumorwatch.core.engine.edits import delete, edit, take_late_root, would_be_root
+from rumorwatch.core.engine.edits import delete, edit, stand_in_for_root, take_late_root, would_be_root
 from rumorwatch.core.engine.leads import Standing
 from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, OpenEvent, Work
 from rumorwatch.core.engine.outcomes import DUPLICATE
@@ -11,6 +11,8 @@ from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.posts import Entry, Post
 from rumorwatch.core.scoring.features import Run
 from rumorwatch.core.state.stored_posts import REMOVED, pack_post
+
+FLARE_UP_REPLIES = 3  # to an expired root, before its event is scored again
 
 
 def next_work(event: OpenEvent) -> Work | None:
@@ -60,6 +62,9 @@ def _new_posts(event: OpenEvent) -> list[Post]:
             break
         known[entry.id] = b""
         posts.append(entry)  # type: ignore[arg-type]  # a deletion is always a detour
+        if event.has_expired and not state.roots_seen and state.posts + len(posts) == FLARE_UP_REPLIES:
+            event.detour, event.detour_for = stand_in_for_root(event, posts[-1]), entry
+            break
     return posts
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
+from rumorwatch.core.engine.admission import FLARE_UP_REPLIES
 from rumorwatch.core.engine.edits import catch_up
 from rumorwatch.core.engine.erasure import Ledger
 from rumorwatch.core.engine.leads import Lead, Scoring, Standing
@@ -137,8 +138,15 @@ def _open_events(
         if stored or event_id in unsettled:
             catch_up(event, event_id in unsettled)
         events.append(event)
+    orphaned = [each for each in events if _may_flare_up(each.state, by_event[each.id])]
+    for event, had_root in zip(orphaned, store.had_roots([each.id for each in orphaned]), strict=True):
+        event.has_expired = had_root
     context.languages = languages_of(
         [e for e in first_entries if isinstance(e, Post) and e.parent_id is None],
         served=context.catalogue.by_language,
     )
     return events
+
+
+def _may_flare_up(state: EventState, entries: Sequence[Entry]) -> bool:
+    return not state.roots_seen and state.posts < FLARE_UP_REPLIES <= state.posts + len(entries)

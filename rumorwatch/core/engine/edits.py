@@ -9,8 +9,9 @@ from rumorwatch.core.engine.open_event import Need, OpenEvent, Work
 from rumorwatch.core.engine.outcomes import APPLIED, DUPLICATE
 from rumorwatch.core.engine.removal import MAX_RESCORED_POSTS, remove, withdraw
 from rumorwatch.core.records.posts import STANCES, Deletion, Entry, Post
-from rumorwatch.core.state.event_state import EventState
+from rumorwatch.core.state.event_state import STAND_IN, EventState
 from rumorwatch.core.state.stored_posts import REMOVED, pack_post, unpack_label, unpack_post
+from rumorwatch.core.text.language import language_of
 
 # Each change of root rescores the event, so an endless series of them would cost quadratic time.
 MAX_ROOTS = 16
@@ -31,7 +32,7 @@ def catch_up(event: OpenEvent, is_unsettled: bool) -> None:
 def would_be_root(state: EventState, post: Post) -> bool:
     """Of a post with no parent. The root is the one that the event is named after, or else the earliest."""
     root = state.root
-    if root is None or post.id == post.event_id:
+    if root is None or root.id == STAND_IN or post.id == post.event_id:
         return True
     return root.id != post.event_id and post.created_at < root.created_at and state.roots_seen < MAX_ROOTS
 
@@ -39,6 +40,10 @@ def would_be_root(state: EventState, post: Post) -> bool:
 def take_late_root(event: OpenEvent, post: Post) -> Iterator[Work]:
     state = event.state
     becomes_root = state.root is not None or post.id == event.id or _may_change_root(state)
+    if state.root and state.root.id == STAND_IN:
+        yield from _read_history(event)
+        event.supersede(STAND_IN, REMOVED)
+        state.posts, state.removed, state.score = state.posts - 1, state.removed + 1, None
     event.keep(post.id, pack_post(post))
     state.posts += 1
     if becomes_root:
@@ -46,6 +51,21 @@ def take_late_root(event: OpenEvent, post: Post) -> Iterator[Work]:
         state.stale = True
         yield from _settle(event, post.created_at, post)
     event.count_new([post])
+
+
+def stand_in_for_root(event: OpenEvent, cause: Post) -> Iterator[Work]:
+    """Lets an old thread that flares up again be scored by its replies, in their language."""
+    yield from _read_history(event)
+    if event.known.get(event.id) == REMOVED:
+        return
+    replies = [unpack_post(event.id, *each)[0] for each in sorted(event.known.items()) if each[1] != REMOVED]
+    language = language_of(Post(STAND_IN, event.id, 0.0, "\n".join(reply.text for reply in replies)))
+    root = Post(STAND_IN, event.id, min(reply.created_at for reply in replies), "", language=language)
+    event.keep(STAND_IN, pack_post(root))
+    event.set_root(root)
+    event.start_score()  # as if it had been followed, since the stand-in by itself is no news
+    event.state.posts, event.state.stale = event.state.posts + 1, True
+    yield from _settle(event, cause.created_at, cause)
 
 
 def edit(event: OpenEvent, version: Post) -> Iterator[Work]:
@@ -114,8 +134,7 @@ def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     """Score every stored post afresh: the root first, then by time. Returns the time of the last."""
     state, known = event.state, event.known
     had_score, state.stale = state.score is not None, False
-    if event.unread:
-        yield Need.HISTORY
+    yield from _read_history(event)
     stored = [unpack_post(event.id, id_, packed) for id_, packed in known.items() if packed != REMOVED]
     stored.sort(key=lambda each: (each[0].created_at, each[0].id))
     forget_anchored(state, (post.id for post, _ in stored))
@@ -135,6 +154,11 @@ def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     event.is_rescoring = not had_score
     yield from _silently(event, posts) if had_score else event.runs(posts)
     return posts[-1].created_at
+
+
+def _read_history(event: OpenEvent) -> Iterator[Work]:
+    if event.unread:
+        yield Need.HISTORY
 
 
 def _silently(event: OpenEvent, posts: list[Post]) -> Iterator[Work]:

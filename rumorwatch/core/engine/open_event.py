@@ -51,6 +51,7 @@ class OpenEvent(msgspec.Struct, eq=False):
     detour_for: Entry | None = None
     new_root: Post | None = None  # until a step has reported it
     is_rescoring: bool = False  # likewise
+    has_expired: bool = False  # it once had a root, which has expired
     is_silent: bool = False  # its runs make no steps, since only where it stands at the end is news
 
     def keep(self, post_id: str, packed: bytes) -> None:
@@ -76,10 +77,11 @@ class OpenEvent(msgspec.Struct, eq=False):
         self.unread = 0
 
     def set_root(self, post: Post) -> None:
-        state, language = self.state, language_of(post, self.context.languages)
+        state, context = self.state, self.context
+        language = language_of(post, context.languages, served=context.catalogue.by_language)
         state.root, self.new_root = Root(post.id, post.created_at, post.author_id, language), post
         state.roots_seen += 1
-        self.detector = self.context.catalogue.by_language.get(language)
+        self.detector = context.catalogue.by_language.get(language)
 
     def start_score(self) -> None:
         self.state.score = self.detector.model.new_score_state() if self.detector else None

@@ -8,6 +8,7 @@ import msgspec
 from rumorwatch.core.state.score_state import ScoreState
 
 STATE_FORMAT = 4
+STAND_IN = ""  # the id of the post with no words that takes the place of an expired root; no real post has it
 
 
 class Root(msgspec.Struct, array_like=True, gc=False):

@@ -29,12 +29,12 @@ _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 _LATIN = re.compile("[A-Za-zÀ-ɏḀ-ỿ'’]+")
 
 
-def language_of(post: Post, detected: Mapping[str, str] = {}) -> str:
+def language_of(post: Post, detected: Mapping[str, str] = {}, served: Container[str] = ()) -> str:
     """An ISO 639 code such as "en", or "und". The post's own tag stands unless the text contradicts it.
 
     `detected` is from `languages_of`, for a caller with many posts.
     """
-    return detected.get(_key(post)) or languages_of([post])[_key(post)]
+    return detected.get(_key(post)) or languages_of([post], served)[_key(post)]
 
 
 def languages_of(posts: Sequence[Post], served: Container[str] = ()) -> dict[str, str]:

@@ -9,6 +9,7 @@ import msgspec
 from rumorwatch.core.cases.claims import seen_verdict
 from rumorwatch.core.cases.files import CASE, CaseFiles
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.state.event_state import STAND_IN
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 from rumorwatch.settings.cases import LabelsSettings
 from rumorwatch.worker.commands.display import counted, make_console
@@ -60,8 +61,10 @@ def _judged(cases: RedisCases) -> Iterator[tuple[str, str, bool]]:
 
 
 def _posts(events: RedisStore, event_id: str) -> list[dict[str, Any]]:
-    stored = events.read_all_posts([event_id])[0].items()
-    posts = (unpack_post(event_id, id_, packed)[0] for id_, packed in stored if packed != REMOVED)
+    stored = events.read_all_posts([event_id])[0]
+    if stored.get(STAND_IN, REMOVED) != REMOVED:  # its root has expired
+        return []
+    posts = (unpack_post(event_id, id_, packed)[0] for id_, packed in stored.items() if packed != REMOVED)
     lines: list[dict[str, Any]] = msgspec.to_builtins(
         sorted(posts, key=lambda post: (post.created_at, post.id))
     )

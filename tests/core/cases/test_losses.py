@@ -4,12 +4,15 @@ import random
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from rumorwatch.core.cases.desk import Position
 from rumorwatch.core.cases.forgetting import is_touched
 from rumorwatch.core.cases.stage import Cases
+from rumorwatch.core.engine.admission import FLARE_UP_REPLIES
 from rumorwatch.core.engine.batch import score_batch
 from rumorwatch.core.engine.erasure import Ledger, erasure_of
+from rumorwatch.core.records.posts import Deletion
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.store import Change, MemoryCaseStore, MemoryStore
 from tests.made_up import deletion, edit, messy_stream, play, tiny_model
@@ -19,6 +22,7 @@ from tests.stories import DAM, latest, raised, replies, root, standing, verdict
 def expire(played, event="a"):
     store = played.session.store
     store.write([Change(event, store.read({event: ()})[0].revision, b"", {})])
+    store.had_roots = lambda event_ids: [each == event for each in event_ids]  # as Redis remembers
     return played
 
 
@@ -42,6 +46,42 @@ def test_revisions_go_on_after_an_event_expires():
     played = expire(play([root("a", DAM)], threshold=0)).feed([root("a", DAM), *replies("a", 100)])
     assert len(played.alerts) > 1
     assert [alert.revision for alert in played.alerts] == list(range(1, len(played.alerts) + 1))
+
+
+def flare_up():
+    """Replies in plain English, so that a model takes them."""
+    return [
+        replace(each, text=f"is this true or what, they said that {each.text}") for each in replies("a", 40)
+    ]
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+@pytest.mark.parametrize("has_alerted", [False, True])
+def test_an_expired_thread_that_flares_up_alerts_until_its_root_is_deleted(batch, has_alerted):
+    posts, first = flare_up(), root("a", DAM)
+    played = expire(play([replace(first, id="a")], threshold=0 if has_alerted else 1))
+    played.session.cases.catalogue = Catalogue([tiny_model()], 0)
+    last = played.feed(posts, batch).alerts[-1]
+    assert played.alerts[has_alerted].posts > FLARE_UP_REPLIES
+    assert (last.type != "retracted", last.root.id, last.root.text) == (True, "a", "")
+    assert [alert.revision for alert in played.alerts] == list(range(1, len(played.alerts) + 1))
+    told = len(played.feed([Deletion("a", "a")]).alerts)
+    assert (played.alerts[-1].type, len(played.feed(replies("a", 400, 40)).alerts)) == ("retracted", told)
+
+
+def test_quiet_replies_to_an_expired_root_do_not_retract_its_alert():
+    played = expire(play([root("a", DAM)], threshold=0))
+    played.session.cases.catalogue = Catalogue([tiny_model()], 1)
+    assert [alert.type for alert in played.feed(flare_up()).alerts] == ["raised"]
+    assert played.score("a").sums.posts == 41
+
+
+@pytest.mark.parametrize("batch", [1, 100])
+def test_a_root_that_comes_again_takes_the_place_of_its_stand_in(batch):
+    posts = [*flare_up(), root("a", DAM)]
+    played = expire(play(posts[-1:], threshold=0)).feed(posts, batch)
+    assert played.score("a").log_odds == play(posts).score("a").log_odds
+    assert (played.session.states["a"].posts, played.alerts[-1].root.text) == (41, DAM)
 
 
 def test_deleting_an_expired_root_retracts_its_alert():
