@@ -33,7 +33,8 @@ class Run(NamedTuple):
     def __str__(self) -> str:
         stages = ", ".join(f"{name} {us:.1f}" for name, us in self.stages_us.items())
         return (
-            f"{self.rate:,.0f} posts a CPU-second; Redis {self.redis_us:.1f} us and {self.redis_bytes:,.0f} B a post; "
+            f"{self.rate:,.0f} posts a CPU-second; "
+            f"Redis {self.redis_us:.1f} us and {self.redis_bytes:,.0f} B a post; "
             f"{self.resident_mb:.0f} MB; first batch in {self.first_batch_s:.1f} s; {self.alerts:.2%} alert; "
             f"wall us a post: {stages}"
         )

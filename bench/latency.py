@@ -16,8 +16,8 @@ import numpy as np
 import psutil
 from kafka import KafkaAdminClient
 
-from bench.mixes import archive
-from bench.speed import cpu_s, fill
+from bench.draining import cpu_s, filled_topic
+from bench.mixes import archive, own_record
 from rumorwatch.core.records.posts import encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.settings.topics import Topics
@@ -35,7 +35,16 @@ PROBE = "BREAKING: gunman reportedly holding at least 12 hostages inside Velden 
 
 def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, count: int) -> list:
     logs = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    options = ("--kafka", kafka, "--redis", redis_url, "--namespace", namespace)
+    options = (
+        "--kafka",
+        kafka,
+        "--redis",
+        redis_url,
+        "--namespace",
+        namespace,
+        "--kafka-client",
+        "confluent",
+    )
     options += ("--kafka-options", "session_timeout_ms=25000")  # to outlast being suspended
     workers = [stack.enter_context(live_worker(logs / str(n), *options)) for n in range(count)]
     wait_until(lambda: all(each.partitions() == 6 / count for each in workers), "they share")
@@ -52,7 +61,7 @@ def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, f
         ]
         for process in processes:
             process.suspend()
-        fill(kafka, f"{namespace}.posts", posts)
+        filled_topic(kafka, [*map(own_record, posts)], f"{namespace}.posts")
         store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
         started, before_s = time.monotonic(), sum(cpu_s(each.pid) for each in processes)
         for process in processes:
@@ -66,7 +75,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
     """Every tick's posts come with a made-up root that alerts at once. The broker dates each alert."""
     sent_at_ms, each_tick = {}, round(rate * TICK_S)
     topics = Topics.of(namespace := f"paced-{each_tick}")
-    outputs = [Output(topics.posts, each.event_id.encode(), encode_post(each)) for each in posts]
+    outputs = [Output(topics.posts, *own_record(each)) for each in posts]
     ticks = range(min(len(outputs) // each_tick, MOST_TICKS))
     with connect(kafka, KafkaAdminClient) as admin:
         dated = {"message.timestamp.type": "LogAppendTime"}
@@ -91,7 +100,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
-    posts = archive(read_archive(parser.parse_args().archive).stream())
+    posts = archive(read_archive(parser.parse_args().archive).stream(), 200_000)
     gc.freeze()  # or this process's own pauses would be measured
     with kafka_server() as kafka, redis_server() as redis:
         (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))

@@ -94,8 +94,8 @@ def measure_shards(kafka: str, posts: Sequence[Post]) -> None:
     topic = filled_topic(kafka, [*map(own_record, posts)])
     one, three = (drain(kafka, topic, sharded=sharded) for sharded in (False, True))
     print(
-        f"Three shards against one: the busiest has {three.redis_bytes / one.redis_bytes:.2f}x the memory and "
-        f"{three.redis_us / one.redis_us:.2f}x the CPU; the worker moves {three.rate / one.rate:.2f}x the posts"
+        f"  the busiest of three has {three.redis_bytes / one.redis_bytes:.2f}x the memory and "
+        f"{three.redis_us / one.redis_us:.2f}x the CPU; the worker has {three.rate / one.rate:.2f}x the rate"
     )
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from rumorwatch.core.cases.lookup import explain_stored
 from rumorwatch.core.cases.policy import AlertStatus, time_of_next
 from rumorwatch.core.engine.cycles import REMEMBERED_REPLIES
 from rumorwatch.core.engine.edits import MAX_ROOTS
@@ -145,6 +146,16 @@ def test_each_language_goes_to_its_model_or_is_counted_and_left():
         "zh": chinese.version,
     }
     assert (played.applied, played.skipped, played.score("ja")) == (4, 2, None)
+
+
+def test_a_lone_root_is_stored_small_and_takes_replies_as_if_it_had_not_been():
+    root, reply = post("p0", author_id="u"), post("p1", "p0", 9, "why")
+    lone, together = play([root], threshold=0), play([root, reply], threshold=0)
+    assert len(pack_state(lone.session.states["e"])) < len(pack_state(together.session.states["e"])) / 2
+    assert (
+        explain_stored(lone.session.store, lone.session.catalogue, "e")[1].log_odds == lone.alerts[0].log_odds
+    )
+    assert everything(lone.feed([reply])) == everything(together)
 
 
 def test_a_long_chain_leaves_a_state_of_fixed_size():

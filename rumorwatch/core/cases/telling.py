@@ -167,7 +167,7 @@ class Teller:
         case, verdict, reason = self.case, self.verdict, self._reason(is_active)
         assert case.root
         at = max(now.at, case.root.created_at)
-        at = time_of_next(status, at) if now.cause else max(at, status.at)
+        at = time_of_next(status, at) if now.cause and now.at else max(at, status.at)
         self.desk.grouping.count_alerted(self.event_id, case)
         case.grounds = self._grounds()
         case.status = replace(

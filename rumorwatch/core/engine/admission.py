@@ -3,7 +3,14 @@
 from itertools import chain
 
 from rumorwatch.core.engine.cycles import closes_cycle
-from rumorwatch.core.engine.edits import delete, edit, stand_in_for_root, take_late_root, would_be_root
+from rumorwatch.core.engine.edits import (
+    delete,
+    edit,
+    restore_shrunk,
+    stand_in_for_root,
+    take_late_root,
+    would_be_root,
+)
 from rumorwatch.core.engine.leads import Standing
 from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, OpenEvent, Work
 from rumorwatch.core.engine.outcomes import DUPLICATE
@@ -28,10 +35,10 @@ def next_work(event: OpenEvent) -> Work | None:
             event.count_new(posts)
             if not (state.root and state.score):
                 _keep_unscored(event, posts)
-            elif len(posts) <= MAX_RUN_POSTS:
+            elif len(posts) <= MAX_RUN_POSTS and not state.score.is_shrunk:
                 return Run(state.root, state.score, posts, event.known)
             else:
-                event.detour = chain(event.runs(posts), event.detour or ())
+                event.detour = chain(restore_shrunk(event), event.runs(posts), event.detour or ())
         if not event.detour:
             return None
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
+from msgspec.structs import replace
+
 from rumorwatch.core.engine.admission import FLARE_UP_REPLIES
 from rumorwatch.core.engine.edits import catch_up
 from rumorwatch.core.engine.erasure import Ledger
@@ -69,7 +71,7 @@ def score_batch(
         Change(
             each.id,
             each.revision,
-            pack_state(each.state),
+            _packed(each.state),
             each.written,
             steps.get(each.id, 0),
             has_new_root=(root := each.state.root) is not None and root.id in each.written,
@@ -82,6 +84,13 @@ def score_batch(
     ]
     scored.leads += _leads_of_strays(finder.strays, events)
     return scored
+
+
+def _packed(state: EventState) -> bytes:
+    """Most events stay a lone post, so they store nothing that only a reply would need."""
+    if state.posts == 1 and state.score:
+        return pack_state(replace(state, score=state.score.shrunk()))
+    return pack_state(state)
 
 
 def _leads_of_strays(strays: Mapping[str, Deletion], events: Sequence[OpenEvent]) -> list[Lead]:
@@ -133,10 +142,11 @@ def _open_events(
             first_entries += own[:1]
         else:
             state = unpack_state(stored.state)
-            unread = state.posts + state.removed
+            total = state.posts + state.removed
+            unread = total if len(stored.posts) < total else 0
             event = OpenEvent(event_id, context, iter(own), stored.revision, state, stored.posts, {}, unread)
         if stored or event_id in unsettled:
-            catch_up(event, event_id in unsettled)
+            catch_up(event, event_id in unsettled, own[0] if own else None)
         events.append(event)
     orphaned = [each for each in events if _may_flare_up(each.state, by_event[each.id])]
     for event, had_root in zip(orphaned, store.had_roots([each.id for each in orphaned]), strict=True):

@@ -18,7 +18,7 @@ MAX_ROOTS = 16
 MAX_POSTS_RESCORED_FOR_EDITS = 250_000  # over an event's life, beyond its first MAX_ROOTS roots
 
 
-def catch_up(event: OpenEvent, is_unsettled: bool) -> None:
+def catch_up(event: OpenEvent, is_unsettled: bool, first_entry: Entry | None) -> None:
     """Finds a stored event's model, and sets a detour if that has changed or if posts have been erased."""
     state = event.state
     if root := state.root:
@@ -26,7 +26,15 @@ def catch_up(event: OpenEvent, is_unsettled: bool) -> None:
         if (state.score.model if state.score else None) != (detector.model.version if detector else None):
             state.stale = True
     if state.stale or is_unsettled:
-        event.detour = _settle(event, 0.0, None)
+        event.detour = _settle(event, 0.0, first_entry)
+
+
+def restore_shrunk(event: OpenEvent) -> Iterator[Work]:
+    """Before the first reply to a root that was stored alone."""
+    if (root := event.state.root) and (score := event.state.score) and score.is_shrunk:
+        yield from _read_history(event)
+        event.start_score()
+        yield from _silently(event, [unpack_post(event.id, root.id, event.known[root.id])[0]])
 
 
 def would_be_root(state: EventState, post: Post) -> bool:

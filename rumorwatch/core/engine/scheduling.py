@@ -76,6 +76,9 @@ def _new_labels(version: str, events: list[OpenEvent], readings: Readings) -> La
 def _keep_posts(events: list[OpenEvent], readings: Readings) -> None:
     frame, scores, memories, _ = readings
     stances = np.where(scores.stances == NO_STANCE, None, scores.stances).tolist()  # type: ignore[call-overload]
+    memories = memories.copy()
+    for row in np.flatnonzero(frame.is_root).tolist():
+        memories[row] = b""  # the score state has it
     packed_posts = pack_posts(frame.posts, stances, memories, rows_as_bytes(scores.pulls))
     for run, post_id, packed in zip(frame.run_of.tolist(), frame.posts.id, packed_posts, strict=True):
         event = events[run]

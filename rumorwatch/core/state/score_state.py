@@ -58,6 +58,8 @@ _COUNTS_AT = Sums._fields.index("stance_counts")
 _INFLUENCES = slice(_COUNTS_AT + len(STANCES), _COUNTS_AT + len(STANCES) + 2 * EVIDENCE_POSTS)
 SUMS = np.dtype([(name, "<" + code) for name, code in zip(Sums._fields, _SUMS_CODES, strict=True)])
 _SUMS = struct.Struct("<" + "".join(_SUMS_CODES))
+# What follows is about replies, but for the last byte.
+_LONE_BYTES = struct.calcsize("<" + "".join(_SUMS_CODES[:_COUNTS_AT]))
 BIN = np.dtype([("hour", "<H"), ("posts", "<I"), ("weight", "<d"), ("push", "<d")])
 _BIN = struct.Struct("<" + "".join(BIN[name].char for name in BIN.names or ()))
 
@@ -146,6 +148,16 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
             posts, weight, push = posts + bin_posts, weight + bin_weight, push + bin_push
             doubt += doubt_by_hour[hour]
             yield hour, sums._replace(posts=posts, weight=weight, push=push, doubt=doubt)
+
+    @property
+    def is_shrunk(self) -> bool:
+        return bool(self.bins) and not self.vectors
+
+    def shrunk(self) -> "ScoreState":
+        """Of a lone root: enough to explain it. The root must be scored again before a reply can be added."""
+        has_passed_screen = self.packed_sums[-1:] == b"\1"
+        sums = self.packed_sums if has_passed_screen else self.packed_sums[:_LONE_BYTES]
+        return ScoreState(self.model, sums, self.has_stance, (), self.bins, self.authors)
 
     def without(self, post: Post, label: Labelled) -> "ScoreState | None":
         """As if this reply had not been added. None if that cannot be done, and it must be rebuilt."""
