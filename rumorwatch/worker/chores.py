@@ -15,8 +15,8 @@ from rumorwatch.worker.steps import Steps
 
 log = logging.getLogger(__name__)
 
-# Accounts are deleted all day, so sweeps would never end. Resting keeps them to a fifth of one worker's time.
-_REST_PER_SECOND_SWEPT, _LONGEST_REST_S = 4, 3600
+# Accounts are deleted all day, so sweeps would never end. Resting keeps each to a tenth of one worker's time.
+_REST_PER_SECOND_SWEPT, _LONGEST_REST_S = 9, 3600
 _IN_FLIGHT_S = 5.0  # by when other workers have stored the batches that they began before a confirmation
 _FINISHED = object()
 

@@ -1,5 +1,6 @@
 """The cases store, and its copy in Kafka."""
 
+import time
 from contextlib import ExitStack, closing
 from itertools import chain
 
@@ -16,7 +17,7 @@ from rumorwatch.worker.records import Output
 from rumorwatch.worker.redis.cases import Behind
 from rumorwatch.worker.redis.outbox import acknowledge
 from rumorwatch.worker.redis.store import RedisStore
-from tests.live import empty, keys_of, produce, wait_until
+from tests.live import empty, produce, wait_until
 from tests.services import redis_server
 
 
@@ -78,15 +79,15 @@ def test_an_emptied_redis_takes_no_write_until_it_is_restored(journal, settings)
     journal.write([note("kept", b"1", indexed=True), note("gone", b"1"), note("case", b"1", life=Life.CASE)])
     journal.write([note("kept", b"2", b"1", indexed=True), note("gone", b"", b"1")])
     _, cursor, _ = cases.changed_since(b"")
-    empty(store := RedisStore(cases.link))
+    empty(RedisStore(cases.link))
     with pytest.raises(Behind):
         cases.write([note("kept", b"from nothing")])
 
     with reading_cases(settings()) as restored:
         assert restored.read_notes(["kept", "gone", "case"]) == [b"2", b"", b"1"]
         assert restored.changed_since(cursor)[::2] == (["kept"], True)
-    lives = [cases.link.client.ttl(key) for key in keys_of(store, "*:note:[ck]*")]
-    assert (lives[0] > 29 * 86_400, lives[1]) == (True, -1)
+    expiries = dict(cases.link.client.zrange(cases.link.prefix + "cases:expiries", 0, -1, withscores=True))
+    assert (expiries[b"case"] / 1000 > time.time() + 29 * 86_400, b"kept" in expiries) == (True, False)
     with pytest.raises(Conflict, match="note changed"):
         journal.write([note("kept", b"from nothing")])
 

@@ -52,9 +52,8 @@ def erase(args: EraseSettings) -> None:
         publisher.publish(erasure_record(topics.erasures, each) for each in sorted(asked))
         erasures.copy_from_topic(reader)
 
-        # Looking at only the named events is enough unless another erasure is unfinished.
-        if targets and was_swept and erasures.size == size_with_ours:
-            sweeper.sweep_only(targets)
+        if targets:  # any other erasure that is unfinished is left to the workers
+            sweeper.sweep_only(targets, is_all=was_swept and erasures.size == size_with_ours)
         else:
             with make_console(stderr=True).status("Erasing") as status:
                 for seen in accumulate(_sweep_all(sweeper, link)):

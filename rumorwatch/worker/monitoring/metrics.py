@@ -50,7 +50,10 @@ METRICS = {
     ),
     "alerts_total": Spec("counter", "Alert records", "type", get_args(AlertType)),
     "stances_total": Spec("counter", "Replies labelled", "stance", STANCES),
-    "confidence": Spec("histogram", "The score stage's confidence in each event, before any close reading, once for every batch"),
+    "confidence": Spec(
+        "histogram",
+        "The score stage's confidence in each event, before any close reading, once for every batch",
+    ),
     "model_threshold": Spec("gauge", "The lowest threshold of each model in use, by version", "model"),
     "lag_posts": Spec("gauge", "Records of the posts topic that are not yet stored", "partition"),
     "latency_seconds": Spec("histogram", "From producing a batch's oldest record to publishing its output"),

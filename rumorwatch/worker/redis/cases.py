@@ -16,6 +16,7 @@ from rumorwatch.worker.redis.lives import DEFAULT_TTL_S, lives_ms
 from rumorwatch.worker.redis.outbox import Parcel, pack_outputs, parcel_name, waiting_parcels
 
 PAGE_NOTES = 1000
+_KEYS = ("meta", "notes", "names", "expiries", "changes", "unjournaled", "outbox", "sweeps", "nothing")
 _PAGE_CHANGES = 10_000
 _HEAD_BYTES = 17  # of a stored note; see lua/cases/common.lua
 
@@ -39,20 +40,21 @@ class RedisCases:
     def __init__(self, link: RedisLink, ttl_s: float = DEFAULT_TTL_S) -> None:
         self.link, self._redis, self._lives_ms = link, link.client, lives_ms(ttl_s)
         prefix = link.prefix + "cases:"
-        names = ("meta", "names", "expiries", "changes", "unjournaled", "outbox", "sweeps", "nothing")
-        self._keys = keys = [prefix + name for name in names]
-        self._meta, self._names, self._expiries, self._changes, self._unjournaled, self._outbox = keys[:6]
-        self._note_prefix = prefix + "note:"
+        self._keys = keys = [prefix + name for name in _KEYS]
+        self._meta, self._notes, self._names, self._expiries, self._changes = keys[:5]
+        self._unjournaled, self._outbox = keys[5:7]
         # A generation names one life of the store: an emptied Redis begins another.
         self._generation, self._connections = b"", -1
 
     def read_notes(self, keys: Sequence[str]) -> list[bytes]:
-        stored = [self._note_prefix + key for key in keys]
-        pages = [("MGET", *stored[at : at + PAGE_NOTES]) for at in range(0, len(stored), PAGE_NOTES)]
+        """An expired note lasts until a worker's upkeep drops it."""
+        pages = [
+            ("HMGET", self._notes, *keys[at : at + PAGE_NOTES]) for at in range(0, len(keys), PAGE_NOTES)
+        ]
         return [each[_HEAD_BYTES:] if each else b"" for each in chain(*self.link.ask_each(pages))]
 
     def pages_of_keys(self, prefix: str) -> Iterator[list[str]]:
-        """The whole keys that begin so, in order. One that has just expired may be among them."""
+        """The whole keys that begin so, in order."""
         after, last = b"[" + prefix.encode(), b"(" + prefix.encode() + b"\xff"
         while page := self._redis.zrangebylex(self._names, after, last, 0, PAGE_NOTES):
             yield [key.decode() for key in page]
@@ -98,7 +100,7 @@ class RedisCases:
             "even_if_full": even_if_full,
         }
         self._refuse_if_reconnected()
-        if (verdict := self._run("write", [each.key for each in notes], job)) != b"ok":
+        if (verdict := self._run("write", job)) != b"ok":
             raise Conflict(f"the {verdict.decode()} changed")
         return [parcel] if outputs else []
 
@@ -125,7 +127,7 @@ class RedisCases:
     def restore(self, partition: str, start: int, end: int, records: Sequence[Journaled]) -> None:
         """Take the records between these offsets, where they are newer than what Redis holds."""
         job = {"partition": partition, "from": start, "to": end, "records": records}
-        self._run("restore", [record.key for record in records], job)
+        self._run("restore", job)
 
     def restored(self, token: int) -> None:
         self._mark({"restored": 1})
@@ -138,11 +140,11 @@ class RedisCases:
         self._mark({f"journal:{partition}": 0 for partition in partitions})
 
     def expire(self) -> int:
-        """Make some expired notes due their tombstones. Returns how many were looked at."""
+        """Drop some expired notes, which are then due their tombstones. Returns how many were looked at."""
         due = self._redis.zrangebyscore(self._expiries, 0, time.time_ns() // 10**6, 0, PAGE_NOTES)
         if keys := [key.decode() for key in due]:
             self._refuse_if_reconnected()
-            self._run("expire", keys, keys)
+            self._run("expire", keys)
         return len(keys)
 
     def unjournaled(self) -> list[str]:
@@ -151,27 +153,26 @@ class RedisCases:
 
     def records(self, keys: Sequence[str], after_alerts: bool = False) -> list[bytes | None]:
         """What the journal should hold under these keys. With `after_alerts`, nothing while any waits."""
-        records: list[bytes | None] = self._run("records", keys, {"after_alerts": after_alerts})
+        records: list[bytes | None] = self._run("records", {"names": keys, "after_alerts": after_alerts})
         self._refuse_if_reconnected()
         return records
 
     def journaled(self, keys: Sequence[str], records: Sequence[bytes | None]) -> list[str]:
         """Once Kafka has these records. Returns the keys that have changed since, and must be sent again."""
         heads = [(key, (record or b"")[:_HEAD_BYTES]) for key, record in zip(keys, records, strict=True)]
-        return [key.decode() for key in self._run("journaled", keys, heads)]
+        return [key.decode() for key in self._run("journaled", heads)]
 
     def _mark(self, fields: Mapping[str, int], unjournaled: Sequence[str] = ()) -> None:
-        self._run("mark", [], {"fields": flattened(fields), "unjournaled": unjournaled})
+        self._run("mark", {"fields": flattened(fields), "unjournaled": unjournaled})
 
     def _refuse_if_reconnected(self) -> None:
         """A restart or a failover can lose the last writes, and shows only as a new connection."""
         if self._connections != self.link.connections:
             raise Behind("Redis may have lost notes")
 
-    def _run(self, script: str, keys: Sequence[str], job: Any) -> Any:
-        all_keys = self._keys + [self._note_prefix + key for key in keys]
+    def _run(self, script: str, job: Any) -> Any:
         reply = self.link.run(
-            f"cases/{script}", all_keys, [self._generation, time.time_ns() // 1000, *job_parts(job)]
+            f"cases/{script}", self._keys, [self._generation, time.time_ns() // 1000, *job_parts(job)]
         )
         if reply == b"behind":
             raise Behind("Redis has lost notes")

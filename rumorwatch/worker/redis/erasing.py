@@ -9,7 +9,7 @@ from rumorwatch.core.engine.erasure import Ledger, erase_posts
 from rumorwatch.core.state.event_state import pack_state, unpack_state
 from rumorwatch.core.state.stored_posts import REMOVED
 from rumorwatch.worker.redis.cases import RedisCases
-from rumorwatch.worker.redis.ledger import Scope, StoredLedger
+from rumorwatch.worker.redis.ledger import SCOPES, Scope, StoredLedger
 from rumorwatch.worker.redis.link import job_parts
 from rumorwatch.worker.redis.store import RedisStore
 
@@ -39,15 +39,15 @@ class Sweeper:
                 yield 0
         self._erasures.end_sweep(scope, size)
 
-    def sweep_only(self, targets: Mapping[str, Sequence[str] | None]) -> None:
-        """When nothing else is left to erase: these posts of each event or, with None, all of it."""
+    def sweep_only(self, targets: Mapping[str, Sequence[str] | None], is_all: bool) -> None:
+        """These posts of each event or, with None, all of it. `is_all`: nothing else is left to erase."""
         size = self._erasures.begin_sweep()
         touched = self._touched([*targets], self._erasures.ledger)
         for event_id, post_ids in targets.items():
             self._erase(event_id, post_ids)
         self._unsettle(touched)
-        self._erasures.end_sweep("cases", size)
-        self._erasures.end_sweep("events", size)
+        for scope in SCOPES if is_all else ():
+            self._erasures.end_sweep(scope, size)
 
     def _touched(self, event_ids: Sequence[str], ledger: Ledger) -> list[str]:
         stored = zip(event_ids, self._cases.read_notes([CASE + id_ for id_ in event_ids]), strict=True)

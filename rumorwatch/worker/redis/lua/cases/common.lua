@@ -1,8 +1,7 @@
 -- Comes before each script of this folder.
--- KEYS: those named below, then notes. ARGV: the generation expected, the epoch in microseconds, then the job in MessagePack.
+-- KEYS: those named below. ARGV: the generation expected, the epoch in microseconds, then the job in MessagePack.
 local call = redis.call
-local META, NAMES, EXPIRIES, CHANGES, UNJOURNALED, OUTBOX, SWEEPS, NOTHING = unpack(KEYS, 1, 8)
-local NOTES_FROM = 8
+local META, NOTES, NAMES, EXPIRIES, CHANGES, UNJOURNALED, OUTBOX, SWEEPS, NOTHING = unpack(KEYS)
 if call('HGET', META, 'generation') ~= ARGV[1] then return 'behind' end
 local job = cmsgpack.unpack(table.concat(ARGV, '', 3))
 
@@ -30,11 +29,12 @@ local function save_clock() call('HSET', META, 'clock', digits(clock)) end
 -- A full Redis allows a deletion, and refuses nothing once a script has begun to write.
 local function write_even_if_full() call('UNLINK', NOTHING) end
 
-local function put(key, name, packed)
+local function get(name) return call('HGET', NOTES, name) end
+
+local function put(name, packed)
   local _, expiry_ms, indexed = struct.unpack(HEAD, packed)
-  call('SET', key, packed)
+  call('HSET', NOTES, name, packed)
   if expiry_ms > 0 then
-    call('PEXPIREAT', key, digits(expiry_ms))
     call('ZADD', EXPIRIES, digits(expiry_ms), name)
   else
     call('ZREM', EXPIRIES, name)
@@ -43,4 +43,4 @@ local function put(key, name, packed)
   if indexed == 1 or call('ZSCORE', CHANGES, name) then call('ZADD', CHANGES, digits(tick()), name) end
 end
 
-local function delete(key, name) put(key, name, struct.pack(HEAD, tick(), now_ms + DELETED_MS, 0)) end
+local function delete(name) put(name, struct.pack(HEAD, tick(), now_ms + DELETED_MS, 0)) end

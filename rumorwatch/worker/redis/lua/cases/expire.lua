@@ -1,10 +1,11 @@
--- The job names notes that may have expired. Those that have are due a tombstone in the journal.
+-- The job names notes that may have expired. Those that have are dropped, and are due a tombstone in the journal.
 write_even_if_full()
-for index, name in ipairs(job) do
+for _, name in ipairs(job) do
   if tonumber(call('ZSCORE', EXPIRIES, name) or now_ms) < now_ms then
     if call('ZREM', NAMES, name) == 1 and call('ZSCORE', CHANGES, name) then
-      delete(KEYS[NOTES_FROM + index], name)  -- workers that hold it in memory must hear of it first
+      delete(name)  -- workers that hold it in memory must hear of it first
     else
+      call('HDEL', NOTES, name)
       call('ZREM', EXPIRIES, name)
       call('ZREM', CHANGES, name)
     end

@@ -2,8 +2,8 @@
 -- Returns those that have changed since: an older record may have landed after the newer.
 write_even_if_full()
 local changed = {}
-for index, note in ipairs(job) do
-  if (call('GET', KEYS[NOTES_FROM + index]) or ''):sub(1, HEAD_BYTES) == note[2] then
+for _, note in ipairs(job) do
+  if (get(note[1]) or ''):sub(1, HEAD_BYTES) == note[2] then
     call('SREM', UNJOURNALED, note[1])
   else
     call('SADD', UNJOURNALED, note[1])

@@ -5,10 +5,10 @@ local reached = tonumber(call('HGET', META, field) or 0)
 if reached < job.from then return 'behind' end
 
 write_even_if_full()
-for index, record in ipairs(job.records) do
-  local key, name, packed = KEYS[NOTES_FROM + index], record[1], record[4]
+for _, record in ipairs(job.records) do
+  local name, packed = record[1], record[4]
   if record[2] >= reached then
-    local stored = version_of(call('GET', key))
+    local stored = version_of(get(name))
     -- A tombstone has no version. It follows its deletion by DELETED_MS, so a note that is older is the deleted one.
     local version = packed ~= '' and version_of(packed) or (record[3] - DELETED_MS / 2) * 1000
     if version < stored then
@@ -16,12 +16,12 @@ for index, record in ipairs(job.records) do
     elseif packed ~= '' then
       clock = math.max(clock, version)
       if version > stored then
-        put(key, name, packed)
+        put(name, packed)
         call('HDEL', SWEEPS, 'done')  -- no sweep has seen it
       end
       call('SREM', UNJOURNALED, name)
     elseif stored > 0 then
-      delete(key, name)
+      delete(name)
     end
   end
 end

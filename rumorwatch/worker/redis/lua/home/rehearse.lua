@@ -8,7 +8,7 @@ for _, command in ipairs({
   {'SADD', 'm'}, {'SSCAN', 0}, {'SRANDMEMBER'}, {'SREM', 'm'},
   {'ZADD', 0, 'm'}, {'ZCARD'}, {'ZSCORE', 'm'}, {'ZRANGE', 0, 0}, {'ZRANGEBYSCORE', 0, 0},
   {'ZRANGEBYLEX', '-', '+'}, {'ZREM', 'm'},
-  {'SET', 'v'}, {'GET'}, {'MGET'}, {'EXISTS'}, {'SETBIT', 0, 1}, {'GETBIT', 0}, {'PEXPIREAT', 1}, {'UNLINK'},
+  {'SET', 'v'}, {'GET'}, {'MGET'}, {'EXISTS'}, {'SETBIT', 0, 1}, {'GETBIT', 0}, {'UNLINK'},
 }) do
   local reply = redis.pcall(command[1], key, unpack(command, 2))
   if type(reply) == 'table' and reply.err then
