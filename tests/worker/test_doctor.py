@@ -1,10 +1,16 @@
 """`rumorwatch doctor` on sound and unsound deployments. Logins have their own files."""
 
 import json
+import socket
 
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
+from prometheus_client import CollectorRegistry, Gauge
 
+from rumorwatch.settings.topics import Topics
+from rumorwatch.worker.commands.checkups import port_findings, setting_findings
+from rumorwatch.worker.kafka.admin import TopicFacts
+from rumorwatch.worker.monitoring.health import Health, serve
 from tests.live import connect, produce, wait_until
 from tests.made_up import stream
 from tests.services import redis_server
@@ -41,6 +47,31 @@ def test_a_sound_deployment_then_one_that_has_lost_data(findings, kafka, namespa
         admin.delete_records({TopicPartition(topic, 0): 7})
     assert_found(findings(), ("warning", "is empty"), ("failed", "7 records"), ("warning", "wrong server"))
     assert not client.keys(f"{namespace}:*")
+
+
+@pytest.mark.parametrize("hidden", ["retention.ms", "cleanup.policy", "max.message.bytes"])
+@pytest.mark.parametrize("role", Topics._fields)
+def test_a_setting_that_the_broker_omits_is_named(role, hidden):
+    told = {"cleanup.policy": "compact" if role == "cases" else "delete", "retention.ms": "-1"}
+    told |= {"max.message.bytes": "1000000", "min.insync.replicas": "1"}
+    del told[hidden]
+    [finding] = setting_findings("t", role, TopicFacts(True, 1, told), ttl_s=60)
+    assert (finding.level, f"t hides {hidden}," in finding.message) == ("warning", True)
+
+
+def test_a_metrics_port_is_tried_and_a_worker_on_it_is_asked(findings):
+    def failures(port):
+        return [line for line in findings("--metrics-port", port) if line.startswith("failed")]
+
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert_found(failures(taken.getsockname()[1]), ("failed", "choose another --metrics-port"))
+    health, registry = Health(), CollectorRegistry()
+    Gauge("rumorwatch_ready", "", registry=registry)
+    with serve(health, registry, "127.0.0.1", 0) as server:
+        assert_found(failures(server.server_port), ("failed", "is unready (starting)"))
+        health.report(None)
+        assert [each.level for each in port_findings("127.0.0.1", server.server_port)] == ["ok"]
+        server.shutdown()
 
 
 def test_settings_that_would_lose_data(findings, kafka, namespace, tmp_path):

@@ -10,7 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumorwatch.core.errors import BadPost
+from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.formats.envelopes import unwrap
+from tests.platforms import jetstream
 
 LIMIT = 10_000
 POST = {"id": "p", "event_id": "e", "created_at": 1700000000.5, "text": 'the "payload" "after" 谣言'}
@@ -61,6 +63,19 @@ WRAPPED = {
 @pytest.mark.parametrize("wrapping", WRAPPED)
 def test_json_is_read_whatever_wraps_it(wrapping):
     assert json.loads(unwrap(WRAPPED[wrapping], LIMIT)) == POST
+
+
+@pytest.mark.parametrize("dialect", [Dialect(), Dialect("rumorwatch"), Dialect(columns={"text": "text"})])
+def test_the_posts_topic_takes_them_in_any_dialect(dialect):
+    for value in WRAPPED.values():
+        assert dialect.read(value) == dialect.read(PLAIN)
+    [error] = dialect.read(b"\0\0\0\0\x07" + AVRO)
+    assert (error.reason, "Avro" in str(error)) == ("invalid_json", True)
+
+
+def test_a_platforms_record_is_read_inside_one():
+    record = jetstream(0)
+    assert Dialect().read(connect(record)) == Dialect().read(json.dumps(record).encode())
 
 
 def test_a_deleted_row_is_a_deletion():

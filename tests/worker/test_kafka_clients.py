@@ -9,7 +9,6 @@ from threading import Event
 
 import pytest
 from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
-from kafka.admin import ConfigResource
 from kafka.partitioner.default import murmur2
 
 from rumorwatch.worker.kafka.admin import Layout, create_topics
@@ -19,6 +18,7 @@ from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 from tests.live import connect, produce, wait_until
 from tests.oracle import messy_records
+from tests.topics import limit_records
 
 
 @pytest.fixture
@@ -29,12 +29,6 @@ def target(kafka, client):
 def read_all(target, topic):
     with closing(TopicReader(target, topic)) as reader:
         return list(reader.read(reader.starts(), reader.ends()))
-
-
-def limit_records(kafka, topic, size):
-    with connect(kafka, KafkaAdminClient) as admin:
-        admin.alter_configs([ConfigResource("TOPIC", topic, {"max.message.bytes": str(size)})])
-    time.sleep(0.5)  # the broker applies it a moment after it answers
 
 
 def test_records_keep_their_order_and_go_where_kafkas_own_client_puts_them(target, namespace):
@@ -90,7 +84,12 @@ def test_a_refused_record_goes_once_the_topic_takes_it_and_the_rest_go_once(targ
             with pytest.raises(TooLarge, match=f"{namespace} did not take .* max.message.bytes"):
                 publisher.publish(large)
         limit_records(kafka, namespace, 100_000)
-        publisher.publish(large)
+
+        def is_taken():
+            with suppress(TooLarge):  # the broker applies a setting a moment after it answers
+                return not publisher.publish(large)
+
+        wait_until(is_taken, "it is taken")
     assert [each.key for each in read_all(target, namespace)] == [each.key for each in [*small, large[1]]]
     assert len(read_all(target, other)) == 1
 

@@ -41,6 +41,8 @@ def redis_findings(store: RedisStore) -> Iterator[Finding]:
     yield Finding("ok", "redis", f"{link.where} answers, and allows every command that workers use")
     if notice := Notices(link).pause_notice():
         yield Finding("failed", "workers", f"a worker is {notice.partition(';')[0]}; see `rumorwatch resume`")
+    if notice := Notices(link).problem_notice():
+        yield Finding("failed", "workers", f"a worker or `ingest` is held up by {notice}")
     policy = refuse_eviction(link)
     if policy is None:
         yield Finding("warning", "redis", "it hides its settings; make sure that its policy is noeviction")
@@ -127,6 +129,9 @@ def setting_findings(name: str, role: str, topic: TopicFacts, ttl_s: float) -> I
     if role == "verdicts" and forgets:
         problem = "a rebuild would lose old verdicts"
         yield Finding("warning", "topics", f"{problem}; set retention.ms=-1 on {name}")
+    if role == "cases" and not forgets and policy and "compact" not in policy:
+        problem = f"{name} is not compacted, so it keeps what was erased"
+        yield Finding("failed", "topics", f"{problem}; set cleanup.policy=compact")
     if role in ("erasures", "cases") and forgets:
         yield Finding("failed", "topics", f"{name} forgets {role}; set cleanup.policy=compact")
     if largest is not None and largest < _LARGEST_OUTPUT_BYTES and role not in ("verdicts", "erasures"):

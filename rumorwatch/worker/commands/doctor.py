@@ -14,6 +14,7 @@ from rumorwatch.worker.commands.checkups import Finding
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
+from rumorwatch.worker.redis.format import Unmigrated
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
@@ -41,6 +42,8 @@ def _findings(args: DoctorSettings) -> Iterator[Finding]:
             with explaining_redis_errors(args.redis):
                 store = RedisStore(stack.enter_context(closing(RedisLink(args.redis, args.namespace))))
                 yield from checkups.redis_findings(store)
+        except Unmigrated as error:
+            yield Finding("warning", "redis", str(error))
         except UserError as error:
             yield Finding("failed", "redis", str(error))
         try:

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect
+from websockets.typing import Subprotocol
 from websockets.uri import parse_uri
 
 from rumorwatch.core.errors import UserError
@@ -35,6 +36,7 @@ _GAP_US = 600_000_000
 _BATCH_S, _BATCH_EVENTS = 0.1, 2000
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.25, 30.0
 _LAST_KAFKA_RETRY_S = 5.0
+_OVERRULED = ("cursor", "compress", "zstdDictionary")  # of the URL's own parameters
 _JETSTREAM = Dialect("bluesky")
 
 
@@ -72,6 +74,10 @@ class Bridge:
     events: int = 0
     stopping: bool = False
 
+    @property
+    def _is_v2(self) -> bool:
+        return urlsplit(self.url).path.endswith("network.bsky.jetstream.subscribeEvents")
+
     def stop(self, *_signal: object) -> None:
         self.stopping = True
 
@@ -80,7 +86,12 @@ class Bridge:
         while not self.stopping:
             cursor_before = self.cursor_us
             try:
-                with connect(self._subscription(), max_size=MAX_PAGE_BYTES, close_timeout=1) as socket:
+                with connect(
+                    self._subscription(),
+                    subprotocols=[Subprotocol("xrpc.v1.json")] if self._is_v2 else None,
+                    max_size=MAX_PAGE_BYTES,
+                    close_timeout=1,
+                ) as socket:
                     log.info("connected", extra={"cursor": rfc3339(max(self.cursor_us, 0) / 1e6)})
                     self._copy(socket)
             except GaveUp:
@@ -105,6 +116,8 @@ class Bridge:
                 return self.publisher.publish(outputs, lambda: not self.stopping)
             except KafkaFailure as failure:
                 log.error("Kafka did not take the posts", extra={"error": str(failure), "retry_s": retry_s})
+                with suppress(*REDIS_ERRORS):
+                    self.notices.post_problem(f"kafka: {failure}")  # for `doctor`
             self._wait(retry_s)
             if self.stopping:
                 raise GaveUp
@@ -113,11 +126,10 @@ class Bridge:
     def _subscription(self) -> str:
         """Keeps the user's own filters, such as wantedDids."""
         parts = urlsplit(self.url)
-        query = [
-            (name, value) for name, value in parse_qsl(parts.query) if name not in ("cursor", "compress")
-        ]
-        if "wantedCollections" not in dict(query):
-            query += [("wantedCollections", name) for name in (bluesky.POSTS, bluesky.REPOSTS)]
+        query = [(name, value) for name, value in parse_qsl(parts.query) if name not in _OVERRULED]
+        collections = "collections" if self._is_v2 else "wantedCollections"
+        if collections not in dict(query):
+            query += [(collections, name) for name in (bluesky.POSTS, bluesky.REPOSTS)]
         query.append(("cursor", str(max(self.cursor_us - REWIND_US, 0))))
         return parts._replace(query=urlencode(query)).geturl()
 
