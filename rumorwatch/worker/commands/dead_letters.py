@@ -16,6 +16,7 @@ from rumorwatch.settings.operating import RedriveSettings, ResumeSettings
 from rumorwatch.settings.topics import Topics, topics_of
 from rumorwatch.worker.commands.display import counted, inert, make_console
 from rumorwatch.worker.formats import Dialect, dialect_of
+from rumorwatch.worker.formats.envelopes import unwrap
 from rumorwatch.worker.items import items_of, key_of
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
@@ -93,7 +94,7 @@ def _sent_again(letter: DeadLetter, topics: Topics, dialect: Dialect) -> Output:
     if letter.truncated and len(letter.value or b"") == MAX_RECORD_BYTES:
         raise BadPost("too_large", f"the record has over {MAX_RECORD_BYTES} bytes")
     if letter.topic == topics.verdicts:
-        decode_verdict(letter.value, 0.0)
+        decode_verdict(unwrap(letter.value or b"", MAX_RECORD_BYTES), 0.0)
         return Output(topics.verdicts, letter.key, letter.value or b"")
     items = items_of(letter.value, dialect)
     if error := next((item for item in items if isinstance(item, BadPost)), None):

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _IDLE_S = 0.2
 _LOCK_S = 0.5
 _KAFKA_RETRY_S = 1.0
+_PATIENCE_S = 5.0
 _READ_AHEAD = 1000
 _TRIES_IN_PLACE = 3  # so that a short outage keeps the order
 
@@ -225,7 +226,11 @@ class Shift:
             self._tally.count("skipped")
 
     def _save(self) -> None:
-        self._ledger.save(self._publisher, self._backlog.settled(self._read), self._courier.keep_waiting)
+        until = time.monotonic() + _PATIENCE_S  # even when stopping, or the last messages would go again
+        positions = self._backlog.settled(self._read)
+        self._ledger.save(
+            self._publisher, positions, lambda: time.monotonic() < until or self._courier.keep_waiting()
+        )
 
     def _say(self, level: int, message: str, **fields: object) -> None:
         log.log(level, message, extra={"destination": self._courier.name} | fields)

@@ -23,7 +23,11 @@ from rumorwatch.worker.kafka.client import GaveUp as GaveUp
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 
-_DAY_MS = "86400000"
+_COMPACTED_DAILY = {
+    "cleanup.policy": "compact",
+    "segment.ms": "86400000",
+    "max.compaction.lag.ms": "86400000",
+}
 _READ_AT_ONCE = 2000
 _PATIENCE_S = 20
 
@@ -34,8 +38,7 @@ def create_missing_topics(
     layouts = dict.fromkeys(names, Layout(partitions))
     if isinstance(names, Topics):  # these must last, since Redis is rebuilt from them
         lasting = {
-            # Only a closed segment is compacted, and an erased case must not linger.
-            "cases": Layout(1, {"cleanup.policy": "compact", "segment.ms": _DAY_MS}),
+            "cases": Layout(1, _COMPACTED_DAILY),  # an erased case must not linger
             "erasures": Layout(1, {"cleanup.policy": "compact"}),
             "verdicts": Layout(partitions, {"retention.ms": "-1"}),
         }

@@ -6,6 +6,7 @@ import subprocess
 import time
 from base64 import b64encode
 from collections import Counter
+from contextlib import ExitStack
 from email.utils import formatdate
 
 import httpx
@@ -13,10 +14,13 @@ import pytest
 from kafka import KafkaAdminClient, TopicPartition
 from standardwebhooks import Webhook
 
+from rumorwatch.core.errors import UserError
+from rumorwatch.settings.parser import parse_settings
+from rumorwatch.worker.delivery.command import build_couriers
 from rumorwatch.worker.delivery.sink import Answer
 from rumorwatch.worker.kafka.broker import create_missing_topics
 from rumorwatch.worker.kafka.connection import Kafka
-from tests.live import COMMAND, connect, consume, get, produce, rumorwatch, wait_until
+from tests.live import COMMAND, connect, consume, get, produce, wait_until
 from tests.oracle import messy_records
 from tests.receivers import alert, receiver
 from tests.services.server import free_port
@@ -151,6 +155,23 @@ def test_what_retention_takes_first_is_counted_as_lost(deliver, publish, server,
     assert (delivery.metric("records_total", result="lost"), server.records()) == (2, [("a", 1), ("b", 1)])
 
 
+def test_a_slow_receiver_gets_several_at_once_but_one_of_each_alert(deliver, publish, server):
+    busy, crowds = [], []
+
+    def answer(request):
+        busy.append(event_of(request))
+        crowds.append(list(busy))
+        time.sleep(0.2)
+        busy.remove(event_of(request))
+        return 200
+
+    server.answer = answer
+    publish(*(alert(f"e{n % 4}", n // 4 + 1) for n in range(20)))
+    deliver("--webhook", server.url, "--from-start").wait_for(20)
+    assert all(len(crowd) == len(set(crowd)) for crowd in crowds)
+    assert max(map(len, crowds)) > 1
+
+
 def test_of_two_processes_one_delivers_and_the_other_takes_over(client, deliver, publish, server):
     both = [deliver("--webhook", server.url, "--kafka-client", client) for _ in range(2)]
     for number in range(10):
@@ -205,8 +226,9 @@ def test_nothing_is_lost_across_kills_and_no_secret_is_shown(server, kafka, name
         ("--webhook {url}/hush", "there is no topic"),
     ],
 )
-def test_a_wrong_option_is_named_without_its_value(options, named, server, kafka, namespace):
-    result = rumorwatch(
-        "deliver", "--kafka", kafka, "--namespace", namespace, *options.format(url=server.url).split()
-    )
-    assert (result.returncode > 0, named in result.stderr, "hush" in result.stderr) == (True, True, False)
+def test_a_wrong_option_is_named_without_its_value(options, named, server, kafka, namespace, capsys):
+    words = ["deliver", "--kafka", kafka, "--namespace", namespace, *options.format(url=server.url).split()]
+    with pytest.raises((SystemExit, UserError)) as raised, ExitStack() as stack:
+        build_couriers(parse_settings(words), stack)
+    printed = f"{raised.value} {capsys.readouterr().err}"
+    assert (named in printed, "hush" in printed) == (True, False)
