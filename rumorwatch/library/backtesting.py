@@ -32,6 +32,7 @@ def backtest(
     deadline: str | timedelta | None = None,
     labels: File | None = None,
     verdicts: File | None = None,
+    known_claims: File | None = None,
     report: File | None = None,
     stances: File | None = None,
     format: str = "auto",

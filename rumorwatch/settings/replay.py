@@ -7,6 +7,7 @@ from rumorwatch.settings import values
 from rumorwatch.settings.declaring import argument, command, option
 from rumorwatch.settings.formats import ARCHIVE_HELP, ArchiveSettings
 from rumorwatch.settings.kafka import KafkaSettings
+from rumorwatch.settings.known_claims import FILE_HELP
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
 from rumorwatch.settings.topics import PostsTopic
 
@@ -40,4 +41,5 @@ class ReplaySettings(ModelSettings, ThresholdSettings, FeedSettings, ArchiveSett
     report: Path | None = _plain(
         "FILE", Path, "write one HTML page for choosing a threshold and reading the cases"
     )
+    known_claims: Path | None = _plain("FILE", Path, FILE_HELP)
     verdicts: Path | None = _plain("FILE", Path, "verdicts as JSON lines, each applied at its `at`")

@@ -9,6 +9,7 @@ from rumorwatch.core.matching.known import KNOWN, KnownClaims
 from rumorwatch.core.state.store import CaseReader
 
 _PAGE = 2000
+_MOST_CLAIMS = 100_000  # that an event can join. Confirmed ones have no limit
 
 
 class Indexes:
@@ -38,7 +39,7 @@ class Indexes:
         self._index(claim_id, claim)
 
     def _clear(self) -> None:
-        self.claims, self.confirmed, self.known = ClaimIndex(), ClaimIndex(), KnownClaims()
+        self.claims, self.confirmed, self.known = ClaimIndex(_MOST_CLAIMS), ClaimIndex(), KnownClaims()
 
     def _take(self, keys: Sequence[str]) -> None:
         notes = dict(zip(keys, self._store.read_notes(keys), strict=True))

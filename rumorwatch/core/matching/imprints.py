@@ -1,56 +1,39 @@
-"""Whether two roots make the same claim: MinHash of their n-grams, and a look for words that dispute it.
+"""What is kept of a root, and whether two roots make the same claim."""
 
-Signatures are stored, so they must never change. tests/formats holds some to that.
-"""
-
-import re
 from collections.abc import Sequence
-from itertools import chain
-from typing import Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from rensa import RMinHash
 
-from rumorwatch.core.text.ngrams import hash_ngrams
+from rumorwatch.core.matching.pairs import Pair, Relation
+from rumorwatch.core.matching.reading import Reading, Role, count_words, read, without
+from rumorwatch.core.matching.retrieval import closeness
+from rumorwatch.core.matching.signatures import disputes_and_negations, signatures_of
+from rumorwatch.core.matching.sketches import cosines_of
+from rumorwatch.core.matching.words import passages_of
 from rumorwatch.core.text.normalising import readable_text
 
-SAME_CLAIM = 0.4  # the share of their n-grams that two texts have in common
-BANDS = 32
-_HASHES, _BAND_HASHES, _SEED = 128, 3, 1
-_LOW_BITS = int.from_bytes(b"\x7f\xff" * _HASHES)
-_LEAST_NGRAMS = 12  # four words or so: "so sad" and a link is no claim
-
-_ENGLISH_DISPUTES = (
-    r"fake|hoax|false|untrue|debunk|misinformation|disinformation|misleading|fact.?check|baseless|unfounded|"
-    r"fabricated|doctored|not true|isn't true|no evidence|no truth|never happened|did ?n[o']t happen|"
-    r"deny\b|denies\b|denied\b|correction"
-)
-_CHINESE_DISPUTES = (
-    r"辟谣|闢謠|谣言|謠言|造谣|传谣|谣传|误传|不实|不属实|假消息|假新闻|假(?<!真的假)(?<!还是假)的|虚假|澄清|否认|"
-    r"子虚乌有|并未|并非(?!谣|謠|假|虚)|并没有"
-)
-# Each starts with a letter and only then looks behind, which lets the search skip ahead to those letters.
-_DISPUTE = re.compile(
-    "|".join([*(rf"{each[0]}(?<!\w.){each[1:]}" for each in _ENGLISH_DISPUTES.split("|")), _CHINESE_DISPUTES])
-)
-_DENIAL = re.compile(r"(?:\b(?:not|no|isn't|isnt)(?: an?| just an?)? |不是|非)$")  # as in "not a hoax"
-_NEGATION = re.compile(r"n(?<!\w.)(?:ot|o|ever)\b|n(?<!can)'t\b")
-
-Relation = Literal["same", "variant", "denies", "other"]
+SAME_CLAIM = 0.8  # the least similarity of two readings
+_SAME_WORDING = 0.4  # the least share of their n-grams that two signatures have in common
+_READ_AT_EACH_END = 4  # passages of a long root
 
 
 class Imprint(msgspec.Struct, array_like=True, gc=False):
-    """What is kept of a root to compare others with. The text cannot be had back from it."""
+    """Hashes, vectors and flags, with no text. One from version 0.4 has only the first three."""
 
     signature: bytes
     disputes: list[str]
     negations: int
+    calls_false: bool | None = None
+    readings: list[Reading] = []
+    # A bit for each hash of the signature that comes from a name, and from a negated word.
+    from_names: bytes = bytes(16)
+    from_negated: bytes = bytes(16)
 
 
 def imprints_of(texts: Sequence[str]) -> list[Imprint | None]:
-    """None for a text that is too short to make a claim."""
+    """None for a text that is too short to make a claim. Each of the others takes milliseconds."""
     signatures, usable = signatures_of(texts)
     return [
         _imprint_of(text, signature) if is_usable else None
@@ -59,39 +42,8 @@ def imprints_of(texts: Sequence[str]) -> list[Imprint | None]:
 
 
 def bare(imprint: Imprint) -> Imprint:
-    """What stays of it once its root is erased."""
-    return Imprint(imprint.signature, imprint.disputes, imprint.negations)
-
-
-def signatures_of(texts: Sequence[str]) -> tuple[NDArray[np.uint16], list[bool]]:
-    """A row for each text, and whether the text is long enough to make a claim."""
-    buckets, offsets = hash_ngrams(texts)
-    digests = RMinHash.digest_matrix_from_flat_token_hashes(
-        buckets.astype(np.uint64), offsets.astype(np.uint64), _HASHES, _SEED
-    )
-    signatures = np.fromiter(chain.from_iterable(digests.to_rows()), np.int64).astype(np.uint16)
-    return signatures.reshape(-1, _HASHES), (np.diff(offsets) >= _LEAST_NGRAMS).tolist()
-
-
-def bands_of(signatures: NDArray[np.uint16]) -> NDArray[np.uint64]:
-    """`BANDS` numbers for each row. Similar texts are likely to share one, and others are not."""
-    parts = signatures[:, : BANDS * _BAND_HASHES].reshape(len(signatures), BANDS, -1).astype(np.uint64)
-    shifts = np.arange(_BAND_HASHES, dtype=np.uint64) * np.uint64(16)
-    bands: NDArray[np.uint64] = (parts << shifts).sum(axis=2) + (
-        np.arange(BANDS, dtype=np.uint64) << np.uint64(48)
-    )
-    return bands
-
-
-def _imprint_of(text: str, signature: NDArray[np.uint16]) -> Imprint:
-    words = readable_text(text).lower().replace("’", "'")
-    disputes, negations = set(), len(_NEGATION.findall(words))
-    for found in _DISPUTE.finditer(words):
-        denial = _DENIAL.search(words, max(found.start() - 16, 0), found.start())
-        negations -= len(_NEGATION.findall(found[0] + " " + (denial[0] if denial else "")))
-        if not denial:
-            disputes.add(found[0])
-    return Imprint(signature.astype("<u2").tobytes(), sorted(disputes), negations)
+    """What stays of it once its root is erased. It still finds near-verbatim copies."""
+    return Imprint(imprint.signature, imprint.disputes, imprint.negations, imprint.calls_false)
 
 
 def signature_in(imprint: Imprint) -> NDArray[np.uint16]:
@@ -99,12 +51,66 @@ def signature_in(imprint: Imprint) -> NDArray[np.uint16]:
 
 
 def compare(new: Imprint, known: Imprint) -> tuple[Relation, float]:
-    # Adding `_LOW_BITS` carries into the top bit of each 16-bit hash in which the two differ lower down.
-    unlike = int.from_bytes(new.signature) ^ int.from_bytes(known.signature)
-    similarity = 1 - (((unlike & _LOW_BITS) + _LOW_BITS | unlike) & ~_LOW_BITS).bit_count() / _HASHES
-    if similarity < SAME_CLAIM:
-        return "other", similarity
-    if set(new.disputes) - set(known.disputes):
-        return "denies", similarity
-    opposed = new.negations != known.negations or (known.disputes and not new.disputes)
-    return "other" if opposed else "same", similarity
+    """The similarity is 1 for the same words, and about a half for the same claim in quite other words."""
+    shared = signature_in(new) == signature_in(known)
+    if not (new.readings and known.readings):
+        return _by_signature(new, known, shared), float(shared.mean())
+    if new.readings == known.readings:
+        return "same", 1.0
+    # Both ends of a long root must be there, since either may be filler that other roots have too.
+    ends = [known.readings[0], *(each for each in known.readings[1:][-1:] if count_words(each) >= 4)]
+    pairs = [Pair(_closest(new.readings, end), end) for end in ends]
+    similarity = min(pair.similarity for pair in pairs)
+    relation: Relation = "same"
+    if similarity < SAME_CLAIM or pairs[0].loses_substance() or pairs[0].is_denied():
+        relation = "other"
+    elif any(pair.denies() for pair in pairs) or (
+        new.readings[1:] and new.calls_false and not known.calls_false
+    ):
+        relation = "denies"
+    elif any(pair.replaces() or pair.swaps(Role.NAME) or pair.swaps(Role.TIME) for pair in pairs):
+        relation = "variant"
+    return relation, (similarity + float(shared.mean())) / 2
+
+
+def _closest(readings: Sequence[Reading], known: Reading) -> Reading:
+    if len(readings) == 1:
+        return readings[0]
+    return max(readings, key=lambda each: closeness(*cosines_of(each.sketch, known.sketch)))
+
+
+def _by_signature(new: Imprint, known: Imprint, shared: NDArray[np.bool_]) -> Relation:
+    if shared.mean() < _SAME_WORDING:
+        return "other"
+    if new.calls_false is not False and set(new.disputes) - set(known.disputes):
+        return "denies"
+    if new.calls_false and known.calls_false is False:
+        return "denies"
+    was_denial = known.calls_false or (known.calls_false is None and known.disputes)
+    if was_denial and not (new.calls_false or set(new.disputes) & set(known.disputes)):
+        return "other"
+    in_names, in_negated = (
+        np.unpackbits(np.frombuffer(x, np.uint8)) > 0 for x in (new.from_names, new.from_negated)
+    )
+    negated, renamed = shared[in_negated], np.count_nonzero(in_names & ~shared)
+    # A negation of words that were added, as in "they won't report it", leaves the claim as it was.
+    is_aside = new.negations > known.negations and len(negated) >= 3 and not negated.any()
+    if new.negations != known.negations and not is_aside:
+        return "other"
+    return "variant" if renamed >= max(4, 0.4 * np.count_nonzero(~shared)) else "same"
+
+
+def _imprint_of(text: str, signature: NDArray[np.uint16]) -> Imprint:
+    passages, start = passages_of(text), readable_text(text)
+    del passages[_READ_AT_EACH_END:-_READ_AT_EACH_END]
+    readings = list(map(read, passages))
+    whole, *lesser = signatures_of(
+        [without(role, start, readings) for role in (Role(0), Role.NAME, Role.NEGATED)]
+    )[0]
+    return Imprint(
+        signature.astype("<u2").tobytes(),
+        *disputes_and_negations(text),
+        any(count_words(each, Role.DENIAL) for each in readings),
+        readings,
+        *(np.packbits(whole != each).tobytes() for each in lesser),
+    )

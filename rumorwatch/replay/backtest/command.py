@@ -23,6 +23,8 @@ from rumorwatch.replay.report.collector import Collector
 from rumorwatch.replay.report.page import write_page
 from rumorwatch.replay.seen import seen_by
 from rumorwatch.settings.replay import ReplaySettings
+from rumorwatch.worker.known_claims.files import read_known_claims
+from rumorwatch.worker.known_claims.keeping import put_claims
 
 WriteLines = Callable[[Iterable[object]], None]
 
@@ -42,13 +44,17 @@ def run_backtest(
     take_label: Callable[[str, bool], None] = _ignore,
 ) -> Summary:
     """Writes the files that the settings name, and hands the library what it keeps."""
-    inputs = [path for path in (args.path, args.labels, args.verdicts) if path]
+    inputs = [path for path in (args.path, args.labels, args.verdicts, args.known_claims) if path]
     _check_outputs(inputs, [path for path in (args.alerts, args.scores, args.stances, args.report) if path])
     catalogue = open_catalogue(args.model, args.threshold)
     verdicts = _read_verdicts(args.verdicts) if args.verdicts else []
+    known = (
+        read_known_claims(args.known_claims, args.encoding, is_side_file=True) if args.known_claims else []
+    )
     try:
         recording = Recording(args, seen_by(args.model))
         session = Session(catalogue, DiskStore() if recording.is_large else None)
+        put_claims(known, session.case_store, session.case_store.write)
         stream = recording.stream_with(verdicts) if verdicts else recording.stream()
         summary, report = Summary(recording), Collector(session) if args.report else None
         started = time.perf_counter()

@@ -32,6 +32,10 @@ def replay(args: ReplaySettings) -> None:
         from rumorwatch.replay.backtest.command import backtest
 
         backtest(args)
+    elif args.known_claims:
+        raise UserError(
+            "with --kafka the workers do the matching; give them the file with `rumorwatch claims import`"
+        )
     elif args.alerts or args.scores or args.stances or args.report or args.verdicts:
         raise UserError("with --kafka the workers do the scoring; drop it to write files or apply --verdicts")
     else:

@@ -1,0 +1,158 @@
+"""Shrinks a multilingual sentence encoder to what the matcher bundles, and distils word vectors from it."""
+
+import gzip
+import json
+import re
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pycld2
+import torch
+from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer
+from transformers import AutoModel
+
+from rumorwatch.core.matching.words import lowered, passages_of, terms_of
+from rumorwatch.replay.matcher.corpus import ORDINARY, WITH_CLAIMS, posts_in, rows_of
+from rumorwatch.replay.matcher.distilling import distil, phrases_of
+
+BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PIECES, _SPECIAL = 66_000, 4
+_MIDDLE_LAYER = 6
+_LANGUAGES = ("en", "zh", "zh-Hant", "es", "pt", "fr", "de", "ar", "hi", "ja", "ru", "it")
+_FAVOURED = re.compile("▁?[ -~àáâãäçèéêíîñóôõöùúûüßœа-я\u0621-\u064a\u0900-\u097f\u3040-\u9fff]*")
+_LEAST_TEXTS = 100  # of a language, for its frequencies to count
+
+Floats = NDArray[np.float32]
+
+
+def passages_by_language(data: Path) -> dict[str, list[str]]:
+    texts = [f"{row['claim']} {row['title']}" for row in rows_of(data, "snopes-claims")]
+    texts += [row["text"] for name in ORDINARY for row in posts_in(data, name, "train")]
+    texts += [
+        row[key] for name in WITH_CLAIMS for row in posts_in(data, name, "train") for key in ("text", "claim")
+    ]
+    texts += [row["text"] for name in ("check-worthy", "stance-pairs") for row in rows_of(data, name)]
+    found = defaultdict(list)
+    for passage in dict.fromkeys(lowered(passages_of(text)[0]) for text in texts):
+        found[pycld2.detect("".join(filter(str.isprintable, passage)), isPlainText=True)[2][0][1]].append(
+            passage
+        )
+    return {code: each for code, each in found.items() if len(each) >= _LEAST_TEXTS and code != "un"}
+
+
+def shares_of(by_language: Sequence[Sequence[Sequence[int]]]) -> dict[int, float]:
+    """The share of texts that hold each item, in the language in which it is commonest."""
+    shares: dict[int, float] = {}
+    for texts in by_language:
+        for item, count in Counter(item for text in texts for item in set(text)).items():
+            # A small language's words are not common for having been seen twice.
+            if (share := (count - 2) / (len(texts) + 300)) > shares.get(item, 0):
+                shares[item] = share
+    return shares
+
+
+def trimmed_tokenizer(languages: dict[str, list[str]]) -> tuple[dict[str, Any], list[int]]:
+    """With the pieces that the corpus or the base model finds commonest, and their old ids.
+
+    It reads lower case, and takes each piece in its commonest case: "papst" is the base model's "Papst".
+    """
+    spec = json.loads(Path(hf_hub_download(BASE, "tokenizer.json")).read_text())
+    spec |= {"truncation": None, "padding": None, "added_tokens": [], "post_processor": None}
+    spec |= {"normalizer": None, "decoder": None}
+    cases: dict[str, tuple[float, int]] = {}
+    for old_id, (piece, score) in enumerate(spec["model"]["vocab"]):
+        if piece == piece.lower() or (piece[0] == "▁" and len(piece) > 3):
+            cases[piece.lower()] = max(cases.get(piece.lower(), (-99, 0)), (round(score, 3), old_id))
+    vocabulary = spec["model"]["vocab"] = [(piece, score) for piece, (score, _) in cases.items()]
+    full = Tokenizer.from_str(json.dumps(spec))
+    worth = np.exp([score for _, score in vocabulary]) * [3 * _favour(piece) for piece in cases]
+    for code, passages in languages.items():
+        ids = np.concatenate([each.ids for each in full.encode_batch_fast(passages)]).astype(int)
+        weight = (len(passages) / 10_000) ** 0.7 * (1 if code in _LANGUAGES else 0.1)
+        worth += np.bincount(ids, minlength=len(worth)) / len(ids) * weight
+    worth[:_SPECIAL] = np.inf
+    kept = sorted(np.argsort(-worth, kind="stable")[:_PIECES].tolist())
+    spec["model"]["vocab"] = [vocabulary[at] for at in kept]
+    return spec, [cases[vocabulary[at][0]][1] for at in kept]
+
+
+def _favour(piece: str) -> float:
+    """The base model spreads its pieces over 100 languages. A lone character spares an unknown piece."""
+    if piece[0] == "<" and len(piece) > 1:
+        return 0
+    favour = (20 if len(piece) == 1 else 1) * (1 if _FAVOURED.fullmatch(piece) else 0.2)
+    if favour == 1 and len(piece) > 4:
+        guess = pycld2.detect(f"{piece.strip('▁')} " * 2, isPlainText=True, bestEffort=True)[2][0][1]
+        return 4 if guess in _LANGUAGES else 0.4
+    return favour
+
+
+def in_four_bits(name: str, table: Floats) -> dict[str, NDArray[Any]]:
+    """Two values to a byte, with a scale for each row."""
+    scales = table.std(axis=1, keepdims=True) * 0.335 + 1e-9  # the best step for 16 levels of a normal
+    levels = np.clip(np.floor(table / scales) + 8, 0, 15).astype(np.uint8)
+    return {name: levels[:, ::2] << 4 | levels[:, 1::2], f"{name}_scales": scales.astype(np.float32)}
+
+
+class _Layers(torch.nn.Module):
+    """Takes embeddings, since their table is stored apart, in fewer bits than ONNX Runtime would use."""
+
+    def __init__(self, model: Any, mean: Floats) -> None:
+        super().__init__()
+        self.model, self.mean = model, torch.from_numpy(mean)
+
+    def forward(self, pieces: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        first = self.model.embeddings
+        places = first.position_embeddings(torch.arange(pieces.shape[0]))
+        states = [first.LayerNorm(pieces + self.mean + places + first.token_type_embeddings.weight[0])[None]]
+        for layer in self.model.encoder.layer:
+            states.append(layer(states[-1]))
+        return states[_MIDDLE_LAYER][0], states[-1][0]
+
+
+def export_layers(model: Any, mean: Floats, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        names, exact = ["pieces", "middle", "last"], f"{scratch}/exact.onnx"
+        torch.onnx.export(
+            _Layers(model, mean).eval(),
+            (torch.zeros(9, len(mean)),),
+            exact,
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_axes={name: {0: "length"} for name in names},
+            dynamo=False,
+        )
+        # Seven bits, since eight overflow on processors without VNNI, which would then answer differently.
+        quantize_dynamic(exact, path, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+
+
+def shrink(data: Path, out: Path) -> None:
+    languages = passages_by_language(data)
+    spec, kept = trimmed_tokenizer(languages)
+    (out / "tokenizer.json.gz").write_bytes(gzip.compress(json.dumps(spec).encode(), mtime=0))
+    tokenizer, piece_shares = Tokenizer.from_str(json.dumps(spec)), np.zeros(len(kept), np.float32)
+    found = shares_of([[each.ids for each in tokenizer.encode_batch_fast(x)] for x in languages.values()])
+    piece_shares[list(found)] = list(found.values())
+    terms = dict(sorted(shares_of([list(map(terms_of, each)) for each in languages.values()]).items()))
+
+    taught = {code: each for code, each in languages.items() if code in _LANGUAGES}
+    model = AutoModel.from_pretrained(BASE, attn_implementation="eager").eval()
+    embeddings = model.embeddings.word_embeddings.weight.detach().numpy()[kept]
+    mean = embeddings.mean(axis=0)
+    export_layers(model, mean, out / "encoder.onnx")
+    tables = {
+        **in_four_bits("embeddings", embeddings - mean),
+        **in_four_bits("static", distil(model, kept, piece_shares, phrases_of(taught, tokenizer))),
+        "piece_rarities": -np.log(piece_shares + 2e-5).astype(np.float16),
+        "terms": np.array(list(terms), np.uint32),
+        "term_rarities": -np.log(np.array(list(terms.values())) + 2e-5).astype(np.float16),
+    }
+    save_file(tables, out / "tables.safetensors")

@@ -1,0 +1,1 @@
+"""Files of fact-checks, and the commands that keep the known claims."""
