@@ -116,6 +116,25 @@ def test_a_deleted_account_takes_its_posts_with_it(tiny_folder, post):
     assert [alert.type for alert in after.feed({"deleted_account": "7"})] == ["retracted"]
 
 
+def test_a_disguise_or_padding_leaves_the_bundled_models_score():
+    claim = "Drinking bleach cures autism, says a doctor"
+    bold = {letter: 0x1D41A + letter - ord("a") for letter in range(ord("a"), ord("z") + 1)}
+    texts = [claim, "\u200b".join(claim), "\xad".join(claim), claim.translate(bold), claim.replace("a", "а")]
+    texts += [f"{unit * 1500} {claim}" for unit in ".\u2800z"]
+    detector = Detector()
+    detector.feed(FIRST | {"event_id": at, "text": text, "language": "fi"} for at, text in enumerate(texts))
+    [confidence] = {score.confidence for score in detector.scores()}
+    assert confidence is not None
+
+
+def test_known_claims_may_be_a_file_and_a_bad_one_is_named(tiny_folder, tmp_path):
+    (path := tmp_path / "checks.csv").write_text(f"id,claim\nc1,{FIRST['text']}\n")
+    [alert] = Detector(tiny_folder, threshold=1, known_claims=str(path)).feed(FIRST)
+    assert alert.known_claim.id == "c1"
+    with pytest.raises(UserError, match="line 2"):
+        Detector(tiny_folder, known_claims=[{"id": 1, "claim": "A cure"}, {"id": 2, "claim": ""}])
+
+
 def test_wrong_arguments_are_named():
     with pytest.raises(UserError, match=r"threshold: .* from 0 to 1"):
         Detector(threshold=90)

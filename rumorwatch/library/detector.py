@@ -5,11 +5,14 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
+from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 from rumorwatch.core.cases.alerts import Alert, Explanation
 from rumorwatch.core.cases.lookup import explain_stored
-from rumorwatch.core.errors import BadPost
+from rumorwatch.core.errors import BadPost, UserError
+from rumorwatch.core.matching.known import KnownClaim
 from rumorwatch.core.records.accounts import DeletedAccount
 from rumorwatch.core.records.posts import Entry, Loose
 from rumorwatch.core.records.verdicts import Decision, Review, decode_verdict
@@ -17,12 +20,14 @@ from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.session import Session
 from rumorwatch.extras import explaining_missing_extras
 from rumorwatch.library.accounts import Accounts
-from rumorwatch.library.arguments import Models, settings_of
+from rumorwatch.library.arguments import File, Models, settings_of
 from rumorwatch.library.records import Record, as_json
 from rumorwatch.replay.backtest.scores import Score, score_of
 from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
 from rumorwatch.worker.formats import dialect_of
+from rumorwatch.worker.known_claims.files import parse_known_claims, read_known_claims
+from rumorwatch.worker.known_claims.keeping import put_claims
 
 
 class _DetectorSettings(ModelSettings, ThresholdSettings, FormatSettings):
@@ -40,6 +45,7 @@ class Detector:
         model: Models = "auto",
         *,
         threshold: float | None = None,
+        known_claims: File | Iterable[Record] | None = None,
         format: str = "auto",
         columns: Mapping[str, str] | None = None,
         timezone: str | tzinfo = "UTC",
@@ -60,6 +66,8 @@ class Detector:
         self._dialect = dialect_of(settings)
         with explaining_missing_extras():
             self._session = Session(open_catalogue(settings.model, settings.threshold))
+        if known_claims is not None:
+            put_claims(_claims_in(known_claims), self._session.case_store, self._session.case_store.write)
 
     def feed(
         self, posts: Record | Iterable[Record], *, errors: Literal["raise", "skip"] = "raise"
@@ -132,3 +140,14 @@ class Detector:
             self.rejected += refused
             warnings.warn(f"left out {refused[0]}; see `Detector.rejected`", stacklevel=3)
         return alerts
+
+
+def _claims_in(source: File | Iterable[Record]) -> list[KnownClaim]:
+    if isinstance(source, str | PathLike):
+        return read_known_claims(Path(source))
+    if not (records := [source] if isinstance(source, Mapping) else list(source)):
+        return []
+    claims, skipped = parse_known_claims(b"\n".join(map(as_json, records)), "known_claims")
+    if skipped:
+        raise UserError(skipped[0])
+    return claims
