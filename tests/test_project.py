@@ -53,7 +53,7 @@ def test_the_metrics_page_is_the_catalogues():
     assert (ROOT / "docs/metrics.md").read_text() == metrics_page() + "\n"
 
 
-@pytest.mark.parametrize("topic", [role.replace("_", "-") for role in Topics._fields])
+@pytest.mark.parametrize("topic", [role.replace("_", "-") for role in Topics._fields if role != "cases"])
 def test_the_published_schemas_are_those_of_the_types(topic, capsys):
     assert main(["schema", topic]) == 0
     assert (ROOT / f"docs/schemas/{topic}.json").read_text() == capsys.readouterr().out

@@ -1,5 +1,7 @@
 """The worker, and erasing from its state."""
 
+from typing import Literal
+
 from rumorwatch.settings.declaring import argument, command, option
 from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.settings.kafka import KafkaSettings
@@ -53,7 +55,9 @@ class RunSettings(KafkaSettings, RedisSettings, EveryTopic, ModelSettings, Thres
 
 @command("erase", "remove posts, events or authors for good", "worker.commands.erase:erase")
 class EraseSettings(KafkaSettings, RedisSettings, ErasuresTopic):
-    kind: str = argument("KIND", one_of("post", "event", "author"), "post, event or author")
+    kind: Literal["post", "event", "author"] = argument(
+        "KIND", one_of("post", "event", "author"), "post, event or author"
+    )
     ids: list[str] = argument("ID", identifier, nargs="+")
     event: str | None = option(
         "ID",
