@@ -23,8 +23,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    assert (site / "rumorwatch/worker/redis/lua/write.lua").is_file()
-    assert (site / "rumorwatch/replay/report/report.js").is_file()
+    files = (path for path in (ROOT / "rumorwatch").rglob("*.*") if "__pycache__" not in path.parts)
+    assert not [path for path in files if not (site / path.relative_to(ROOT)).exists()]
     code = (
         WITHOUT_EXTRAS
         + "import rumorwatch.cli as cli; print(cli.__file__); cli.main(['demo', '--speed=1e9'])"
