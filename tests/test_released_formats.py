@@ -86,7 +86,7 @@ def test_a_worker_migrates_the_state_and_goes_on_as_the_release_would(
     killed, any_redis_url, kafka, namespace, tmp_path, request, monkeypatch
 ):
     store = restore_sample(kafka, any_redis_url, namespace)
-    monkeypatch.setattr("rumorwatch.worker.redis.buckets._PAGE_KEYS", store.link.client.dbsize() // 2)
+    monkeypatch.setattr("rumorwatch.worker.redis.buckets._PAGE_KEYS", store.link.client.dbsize() // 2 + 100)
     services = ("--kafka", kafka, "--redis", any_redis_url, "--namespace", namespace)
 
     def try_ever_longer(worker):
@@ -116,6 +116,7 @@ def test_a_worker_migrates_the_state_and_goes_on_as_the_release_would(
     }
     assert all(store.link.client.ttl(key) > 0 for key in keys_of(store, "*}:event:*"))
     assert len(keys_of(store, "*}:event:*")) == len(expected)
+    assert store.had_roots(["e7", "c7"]) == [True, False]
     assert b"sieve" not in all_of_redis(store)
     assert store.link.client.get(store.link.prefix + "format") == b"4"  # which the release refuses
 

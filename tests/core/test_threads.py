@@ -90,3 +90,12 @@ def test_a_reply_to_a_later_version_joins_the_first(order):
     expected = [post("v1", text="the river and the crowd"), post("r", "v1", 99)]
     assert played.score("v1").log_odds == play(expected).score().log_odds
     assert played.feed([Loose(Deletion("v2", ""))]).score("v1") is None
+
+
+def test_replies_move_to_their_thread_even_if_their_parent_was_taken_for_an_expired_root(monkeypatch):
+    played = play([])
+    monkeypatch.setattr(played.session.store, "had_roots", lambda event_ids: [True] * len(event_ids))
+    played.feed([Loose(post(f"r{n}", "parent", 10 + n, event="")) for n in range(4)], batch=1)
+    assert played.session.states["parent"].root
+    played.feed([Loose(post("root", event="")), Loose(post("parent", "root", 5, event=""))])
+    assert contents(played) == {"root": ["parent", "r0", "r1", "r2", "r3", "root"]}

@@ -16,7 +16,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rumorwatch.core.records.posts import Deletion, Entry, Loose, Post
-from rumorwatch.core.state.event_state import unpack_state
+from rumorwatch.core.state.event_state import STAND_IN, unpack_state
 from rumorwatch.core.state.notes import Notes
 from rumorwatch.core.state.store import Change, EventReader, Life, Note
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
@@ -137,7 +137,7 @@ class ThreadFinder:
             take = holder != event_id
             [stored] = self._store.read({holder: ()})
             if take and stored:
-                if unpack_state(stored.state).root:
+                if (root := unpack_state(stored.state).root) and root.id != STAND_IN:
                     continue
                 self.emptied.append(Change(holder, stored.revision, b"", {}, step))
                 self.receivers.add(event_id)
@@ -161,6 +161,7 @@ class ThreadFinder:
         latest: dict[str, Entry] = {
             id_: Deletion(id_, holder) if packed == REMOVED else unpack_post(holder, id_, packed)[0]
             for id_, packed in (self._store.read_all_posts([holder])[0] if is_stored else {}).items()
+            if id_ != STAND_IN
         }
         for slot in self._slots.pop(holder, []) if take else self._slots[holder]:
             if entry := self._placed[slot]:

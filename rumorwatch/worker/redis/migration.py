@@ -105,6 +105,7 @@ class Migration:
     def _convert_events(self, states: dict[str, bytes]) -> Iterator[None]:
         # An alert can outlive its `case:` note, and an erasure drops that note before the retraction is sent.
         self._convert_cases({id_: state for id_, state in states.items() if quoted_posts(state)})
+        self._store.note_roots([id_ for id_, state in states.items() if root_id(state)])
         converted = {id_: (old, new) for id_, old in states.items() if (new := converted_state(old))}
         keys = [self._home + "nothing", *(self._home + EVENT + id_ for id_ in converted)]
         self._link.run("migration/convert", keys, job_parts([*converted.values()]))

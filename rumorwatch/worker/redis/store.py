@@ -11,7 +11,7 @@ from rumorwatch.core.engine.threads import note_key
 from rumorwatch.core.state.store import Change, Conflict, Note, Stored
 from rumorwatch.worker.redis.buckets import EVENT, NOTE, Buckets
 from rumorwatch.worker.redis.format import check_format, is_unmigrated
-from rumorwatch.worker.redis.link import RedisLink
+from rumorwatch.worker.redis.link import Call, RedisLink
 from rumorwatch.worker.redis.lives import DEFAULT_TTL_S, RENEWALS_PER_TTL, post_note_ms
 from rumorwatch.worker.redis.lone import unpack_lone
 from rumorwatch.worker.redis.offsets import Advance as Advance
@@ -66,7 +66,7 @@ class RedisStore:
         while cursors:
             groups = self.buckets.events_by_bucket(cursors)
             count = min(_SCANNED_AT_ONCE // len(cursors) + 1, _PAGE_POSTS)
-            calls = [
+            calls: list[Call] = [
                 (self._event_keys(bucket, ids), [count, *map(cursors.__getitem__, ids)])
                 for bucket, ids in groups.items()
             ]
@@ -92,12 +92,15 @@ class RedisStore:
         return [values[key] or b"" for key in keys]
 
     def had_roots(self, event_ids: Sequence[str]) -> list[bool]:
+        return list(map(bool, self.link.ask_each([("GETBIT", *self._root_bit(id_)) for id_ in event_ids])))
+
+    def note_roots(self, event_ids: Sequence[str]) -> None:
+        """For events that did not get theirs by `write`."""
+        self.link.ask_each([("SETBIT", *self._root_bit(id_), 1) for id_ in event_ids])
+
+    def _root_bit(self, event_id: str) -> tuple[str, int]:
         buckets = self.buckets
-        asked = [
-            ("GETBIT", buckets.prefixes[buckets.of_event(id_)] + "rooted", buckets.root_bit(id_))
-            for id_ in event_ids
-        ]
-        return list(map(bool, self.link.ask_each(asked)))
+        return buckets.prefixes[buckets.of_event(event_id)] + "rooted", buckets.root_bit(event_id)
 
     def write(
         self,
