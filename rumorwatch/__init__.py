@@ -4,7 +4,7 @@ import time
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Alert", "Backtest", "BadPost", "Detector", "Explanation", "Score", "UserError", "backtest"]
 
 _imported_at = time.time()  # a source that changed later may differ from what is loaded
