@@ -23,7 +23,6 @@ from rumorwatch.worker.console.api.login import Login
 from rumorwatch.worker.console.demo.memory import TOPICS, MemoryServices, record_of
 from rumorwatch.worker.console.desk.database import Database, ask_for_wipe
 from rumorwatch.worker.console.desk.inbox import take_records
-from rumorwatch.worker.console.lookup import Lookup
 from rumorwatch.worker.console.models import Models
 from tests.browser import serving
 
@@ -87,7 +86,7 @@ def measure(count: int, models: Models) -> dict[str, str]:
             filing_s += time.process_time() - started
         services = MemoryServices(database, models)
         login = Login(database, "session", "bench")
-        app = create_app(Context(database, login, services, models, Lookup(database, services, models)))
+        app = create_app(Context(database, login, services, models))
         with serving(app) as address, httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
             for name, path in REQUESTS.items():
                 times = []

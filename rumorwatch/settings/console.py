@@ -7,11 +7,10 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from rumorwatch.settings.declaring import command, flag, option
-from rumorwatch.settings.kafka import KafkaSettings
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
-from rumorwatch.settings.redis import RedisSettings
 from rumorwatch.settings.topics import AlertsTopic, ErasuresTopic, PostsTopic, VerdictsTopic
 from rumorwatch.settings.values import port
+from rumorwatch.settings.worker import CasesSettings
 
 Network = IPv4Network | IPv6Network
 
@@ -46,8 +45,7 @@ def _header(text: str) -> str:
     epilog="--model and --threshold should be those of the workers, so that both give one answer.",
 )
 class ConsoleSettings(
-    KafkaSettings,
-    RedisSettings,
+    CasesSettings,
     PostsTopic,
     AlertsTopic,
     VerdictsTopic,

@@ -24,7 +24,6 @@ from rumorwatch.worker.console.demo.services import DEMO_REVIEWER, DemoServices
 from rumorwatch.worker.console.desk import accounts
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.live import LiveServices
-from rumorwatch.worker.console.lookup import Lookup
 from rumorwatch.worker.console.models import Models
 
 
@@ -61,7 +60,7 @@ def build_console(settings: ConsoleSettings, stack: ExitStack) -> tuple[FastAPI,
     services = DemoServices(database, models) if settings.demo else LiveServices(database, settings)
     stack.callback(services.close)
     listener.listen()
-    context = Context(database, login, services, models, Lookup(database, services, models))
+    context = Context(database, login, services, models)
     return create_app(context, settings.allowed_hosts or ()), listener
 
 

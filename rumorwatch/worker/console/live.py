@@ -3,17 +3,20 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
+from rumorwatch.core.state.store import CaseReader
 from rumorwatch.settings.console import ConsoleSettings
 from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.follower import Follower
 from rumorwatch.worker.console.services import Workers
+from rumorwatch.worker.journal import reading_cases, writing_cases
 from rumorwatch.worker.kafka.admin import describe
 from rumorwatch.worker.kafka.broker import TopicReader
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
+from rumorwatch.worker.known_claims.keeping import Write
 from rumorwatch.worker.redis.link import RedisLink, explaining_redis_errors
 from rumorwatch.worker.redis.store import RedisStore
 
@@ -44,6 +47,14 @@ class LiveServices:
         url = self._settings.redis
         with explaining_redis_errors(url), closing(RedisLink(url, self._settings.namespace)) as link:
             yield RedisStore(link)
+
+    def cases(self) -> AbstractContextManager[CaseReader]:
+        return reading_cases(self._settings)
+
+    @contextmanager
+    def writing_cases(self) -> Iterator[tuple[CaseReader, Write]]:
+        with writing_cases(self._settings) as journal:
+            yield journal.cases, journal.write
 
     def workers(self) -> Workers:
         with self._asking, explaining_kafka_errors(self._kafka):

@@ -4,7 +4,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from rumorwatch.core.state.store import EventReader
+from rumorwatch.core.state.store import CaseReader, EventReader
+from rumorwatch.worker.known_claims.keeping import Write
 
 
 @dataclass
@@ -30,5 +31,9 @@ class Services(Protocol):
     def is_catching_up(self) -> bool: ...
 
     def events(self) -> AbstractContextManager[EventReader]: ...
+
+    def cases(self) -> AbstractContextManager[CaseReader]: ...
+
+    def writing_cases(self) -> AbstractContextManager[tuple[CaseReader, Write]]: ...
 
     def workers(self) -> Workers: ...

@@ -19,7 +19,7 @@ _REPLY_GAP_S = 60
 
 @dataclass
 class Trial:
-    """`detail` says why there is no `event`."""
+    """`detail` says why there is no `event`, or what its answer leaves out."""
 
     event: EventView | None = None
     thread: ThreadPage | None = None

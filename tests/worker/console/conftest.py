@@ -12,7 +12,6 @@ from rumorwatch.worker.console.api.login import Login
 from rumorwatch.worker.console.demo.memory import TOPICS, MemoryServices
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.desk.inbox import take_records
-from rumorwatch.worker.console.lookup import Lookup
 from rumorwatch.worker.console.models import Models
 from rumorwatch.worker.kafka.client import Record
 from tests.made_up import tiny_model
@@ -24,7 +23,7 @@ class Bench:
     def __init__(self, database, models, **login):
         self.database, self.services = database, MemoryServices(database, models)
         login = Login(database, "session", **({"local_name": "ana"} | login))
-        context = Context(database, login, self.services, models, Lookup(database, self.services, models))
+        context = Context(database, login, self.services, models)
         self.app = create_app(context, ["review.example.org"])
         self.api, self.feed = self.client(), self.services.feed
 

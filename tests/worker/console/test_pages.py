@@ -17,6 +17,7 @@ HOSTILE = (
 )
 WATER = "Tap water in Marrowgate is poisoned and the hospitals are full"
 MASTS = "Quokkas have taken over the town hall and nobody reports it"
+DAM = "The Orrin dam has collapsed and flooded the whole valley"
 ARABIC = "هل هذا الخبر صحيح؟"
 
 
@@ -94,6 +95,18 @@ def test_two_reviewers_work_through_a_live_queue(
         send(root("q", MASTS))
         page.goto(f"{address}/?q=quokka")
         expect(rows).to_have_text([MASTS])
+        page.keyboard.press("4")
+        table = f"id;claim;rating\nc1;{DAM};False\nc2;;False\n".encode()
+        page.locator("[type=file]").set_input_files(
+            {"name": "ours.csv", "mimeType": "text/csv", "buffer": table}
+        )
+        expect(page.locator(".page .notice")).to_contain_text("ours.csv, line 3")
+        expect(page.locator(".fact-check")).to_contain_text(DAM)
+        send(root("d", DAM))
+        other.goto(f"{address}/?reason=known_claim")
+        other.locator(".row a").click()
+        expect(other.locator(".fact-check")).to_contain_text("Rated: False")
+        page.go_back()
         page.keyboard.press("3")
         expect(page.get_by_text("Keeping up")).to_be_visible()
         worker.stop()
@@ -140,7 +153,7 @@ def test_the_demo_works_by_keyboard_and_every_view_is_accessible(browser, tiny_f
             ("1", ".row"),
             ("j", ".thread"),
             ("3", "table"),
-            ("4", ".page"),
+            ("4", ".fact-check"),
             ("5", "textarea"),
         ):
             page.keyboard.press(key)

@@ -175,3 +175,24 @@ def test_a_pasted_text_is_scored_and_not_kept(bench):
     german = "Die Fähre ist heute Morgen mit vierzig Menschen an Bord gesunken"
     assert "'de'" in bench.api.post("/api/score", json={"text": german}).json()["detail"]
     assert bench.texts(state="all") == []
+
+
+def test_known_claims_are_imported_found_matched_and_removed(bench):
+    def send(content):
+        return bench.api.post(
+            "/api/claims", content=content, headers={"content-type": "application/octet-stream"}
+        )
+
+    def reason():
+        return bench.api.post("/api/score", json={"text": FERRY}).json()["event"]["reason"]
+
+    lines = msgspec.json.Encoder().encode_lines([{"id": "a/1", "claim": FERRY}, {"id": "b", "claim": WATER}])
+    assert (send(lines).json()["added"], send(lines).json()["unchanged"], send(b"{").status_code) == (
+        2,
+        2,
+        422,
+    )
+    assert (bench.get("/claims", limit=1)["total"], reason()) == (2, "known_claim")
+    assert bench.get("/claims", q="a ferry sank")["claims"][0]["id"] == "a/1"
+    assert [bench.api.delete("/api/claims", params={"id": "a/1"}).status_code for _ in "12"] == [204, 404]
+    assert ([each["id"] for each in bench.get("/claims")["claims"]], reason()) == (["b"], "score")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -10,18 +9,16 @@ from fastapi import Depends, HTTPException, Query, Request
 from rumorwatch.core.errors import UserError
 from rumorwatch.worker.console.api.login import Login
 from rumorwatch.worker.console.desk.database import Database
+from rumorwatch.worker.console.known import KnownIndex
 from rumorwatch.worker.console.lookup import Lookup
 from rumorwatch.worker.console.models import Models
 from rumorwatch.worker.console.services import Services
 
 
-@dataclass
 class Context:
-    database: Database
-    login: Login
-    services: Services
-    models: Models
-    lookup: Lookup
+    def __init__(self, database: Database, login: Login, services: Services, models: Models) -> None:
+        self.database, self.login, self.services, self.models = database, login, services, models
+        self.lookup, self.known = Lookup(database, services, models), KnownIndex(services)
 
 
 async def _context(request: Request) -> Context:

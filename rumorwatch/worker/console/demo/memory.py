@@ -11,7 +11,7 @@ from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.records.posts import Entry
 from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.session import Session
-from rumorwatch.core.state.store import EventReader
+from rumorwatch.core.state.store import CaseReader, EventReader
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.desk.inbox import take_records, unsent_verdicts
@@ -19,6 +19,7 @@ from rumorwatch.worker.console.models import Models
 from rumorwatch.worker.console.services import Workers
 from rumorwatch.worker.console.view.events import epoch_of
 from rumorwatch.worker.kafka.client import Record
+from rumorwatch.worker.known_claims.keeping import Write
 
 TOPICS = Topics.of("demo")
 
@@ -35,6 +36,16 @@ class MemoryServices:
     def events(self) -> Iterator[EventReader]:
         with self._lock:
             yield self.session.store
+
+    @contextmanager
+    def cases(self) -> Iterator[CaseReader]:
+        with self._lock:
+            yield self.session.case_store
+
+    @contextmanager
+    def writing_cases(self) -> Iterator[tuple[CaseReader, Write]]:
+        with self._lock:
+            yield self.session.case_store, self.session.case_store.write
 
     def workers(self) -> Workers:
         return Workers("keeping_up", "The demo scores its made-up posts in this process.", 0)

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
+from rumorwatch.core.matching.known import KnownClaim
 from rumorwatch.core.records.posts import Post
 from rumorwatch.worker.console.demo.memory import MemoryServices
 from rumorwatch.worker.console.demo.stories import Story, posts_around, read_stories
@@ -15,6 +16,7 @@ from rumorwatch.worker.console.desk.queue import Filters
 from rumorwatch.worker.console.desk.spread import update_spread
 from rumorwatch.worker.console.desk.watches import add_watch
 from rumorwatch.worker.console.models import Models
+from rumorwatch.worker.known_claims.keeping import put_claims
 
 DEMO_REVIEWER = "guest"
 _TURN_S = 0.25
@@ -24,6 +26,11 @@ class DemoServices(MemoryServices):
     def __init__(self, database: Database, models: Models) -> None:
         super().__init__(database, models)
         stories = read_stories()
+        put_claims(
+            [KnownClaim(**each) for each in stories.known_claims],
+            self.session.case_store,
+            self.session.case_store.write,
+        )
         self._posts = deque(posts_around(time.time(), stories))
         self.feed(self._due_posts())
         self._stage_reviews(stories.stories)

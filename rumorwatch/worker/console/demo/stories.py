@@ -4,6 +4,7 @@ import random
 import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
+from typing import Any
 
 import msgspec
 
@@ -28,7 +29,7 @@ class Story(msgspec.Struct):
 
 class Stories(msgspec.Struct):
     answers: dict[str, dict[str, list[str]]]
-    known_claims: list[dict[str, str]]
+    known_claims: list[dict[str, Any]]
     stories: list[Story]
 
 

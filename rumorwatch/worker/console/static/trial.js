@@ -24,7 +24,7 @@ export function trialView() {
     if (!event) return fill(result, blank("This text was not scored", hint(detail)));
     fill(result, make("section", { class: "card" },
       make("h2", {}, event.alerted ? badge("It would alert", "deny") : badge("It would not alert", "support")),
-      eventView(event), thread.total > 1 && threadView(event, thread)));
+      detail && make("p", { class: "notice" }, detail), eventView(event), thread.total > 1 && threadView(event, thread)));
   }
 
   function show() {
