@@ -145,6 +145,12 @@ def test_the_demo_works_by_keyboard_and_every_view_is_accessible(browser, tiny_f
         page.get_by_role("dialog").get_by_role("button", name="Merge").click()
         expect(page.locator(".choice")).to_have_count(4)
 
+        page.get_by_label("Time of the alert").select_option("dates")
+        page.get_by_label("Until").fill("2020-01-01T00:00")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("No case matches")).to_be_visible()
+        page.go_back()
+        expect(page.get_by_label("Time of the alert")).to_have_value("")
         page.get_by_role("button", name="Save as a watch").click()
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", level=1)).to_have_text("marrowgate")

@@ -64,7 +64,7 @@ def list_claims(
 async def import_claims(
     console: Console, request: Request, name: Annotated[str, Query(max_length=300)] = "the file"
 ) -> ImportResult:
-    """The body is a file in UTF-8, as `rumorwatch claims import` takes it. A claim replaces any with its id."""
+    """The body is a UTF-8 file, as `rumorwatch claims import` takes. A claim replaces any with its id."""
     # The body is read only here, once the caller is known.
     return await run_in_threadpool(_import, console, await request.body(), name)
 

@@ -9,7 +9,6 @@ from rumorwatch.core.matching.known import KnownClaim
 from rumorwatch.core.records.posts import Post
 from rumorwatch.worker.console.demo.memory import MemoryServices
 from rumorwatch.worker.console.demo.stories import Story, posts_around, read_stories
-from rumorwatch.worker.console.desk.accounts import remember_reviewer
 from rumorwatch.worker.console.desk.actions import Wish, act
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.desk.queue import Filters
@@ -61,6 +60,5 @@ class DemoServices(MemoryServices):
             add_watch(connection, "Water", Filters(q="water", state="all"), DEMO_REVIEWER)
             for story in stories:
                 for reviewer, action, note in story.review:
-                    remember_reviewer(connection, reviewer)
                     if claim_id := self.session.case(f"{story.name}-0").claim_id:
                         act(connection, Wish(action, reviewer, note or None), claim_id, None)

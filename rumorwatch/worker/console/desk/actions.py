@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from rumorwatch.core.records.posts import rfc3339
+from rumorwatch.worker.console.desk.accounts import remember_reviewer
 from rumorwatch.worker.console.desk.cases import VERDICTS, find_case, history_of
 from rumorwatch.worker.console.desk.history import Deed, record_deed
 
@@ -79,6 +80,7 @@ def _carry_out(connection: sqlite3.Connection, case: Any, wish: Wish, deed: Deed
             raise _Refused("Name the assignee.")
         connection.execute("UPDATE cases SET assignee = ? WHERE id = ?", [assignee, case["id"]])
         record_deed(connection, replace(deed, target=assignee))
+        remember_reviewer(connection, assignee or wish.reviewer)
     elif wish.action == "split":
         _split(connection, case, replace(deed, event_id=wish.event_id))
     elif wish.action == "merge":

@@ -49,7 +49,7 @@ export function casePane(keys) {
     section("History", deeds, make("form", { class: "note", onsubmit: addNote }, noteBox, make("button", {}, "Add the note"))), threadPart);
   const element = make("section", { class: "pane", "aria-label": "Case", tabindex: 0 });
   const [latestCase, latestThread] = [latestOnly(), latestOnly()];
-  const drawn = new Map();
+  const [drawn, loads] = [new Map(), {}];
   let [shownId, shownAddress, detail, event] = [undefined, null, null, null];
 
   /** Leaves a part alone while its data is the same, so that selected text and scrolling survive a refresh. */
@@ -102,7 +102,17 @@ export function casePane(keys) {
     }
   }
 
-  async function load({ isQuiet = false } = {}) {
+  /** A refresh waits for the load before it. Were it to cut in, a slow case would never appear. */
+  function load({ isQuiet = false } = {}) {
+    if (isQuiet && loads.isBusy) return void (loads.isWanted = true);
+    Object.assign(loads, { isBusy: true, isWanted: false });
+    loadCase(isQuiet).finally(() => {
+      loads.isBusy = false;
+      if (loads.isWanted && shownId) load({ isQuiet: true });
+    });
+  }
+
+  async function loadCase(isQuiet) {
     const path = `/cases/${encodeURIComponent(shownId)}`;
     // The chosen event may have been split off or erased.
     const fetchEvent = (id) => get(`${path}/event`, { event_id: id }).catch((error) => (id && error.status === 404 ? fetchEvent() : Promise.reject(error)));
@@ -118,7 +128,7 @@ export function casePane(keys) {
     drawCase();
     if (event.event_id !== before) draw(threadPart, null, () => loading("the thread"));
     if (!body.isConnected) fill(element, head, body).scrollTop = 0;
-    loadThread(path);
+    await loadThread(path);
   }
 
   function show(claimId) {

@@ -4,7 +4,7 @@ import { fill, languageName, make } from "./dom.js";
 import { REASONS, STATES, afterPause, ask, field, hint, options } from "./widgets.js";
 
 const FILTERS = ["q", "state", "language", "reason", "assignee", "hours", "since", "until", "sort"];
-const PERIODS = { "": "Any time", 1: "Last hour", 24: "Last 24 hours", 168: "Last 7 days", 720: "Last 30 days" };
+const PERIODS = { "": "Any time", 1: "Last hour", 24: "Last 24 hours", 168: "Last 7 days", 720: "Last 30 days", dates: "Between dates…" };
 const ORDERS = { "": "Most urgent", newest: "Newest", reach: "Widest reach", confidence: "Most confident" };
 
 export const currentFilters = () => Object.fromEntries(Object.entries(query()).filter(([name, value]) => value && FILTERS.includes(name)));
@@ -41,7 +41,16 @@ export function filterForm() {
   const search = make("input", { type: "search", dir: "auto", maxlength: 300, placeholder: "Search posts, notes and ids", "aria-label": "Search cases", oninput: afterPause(applySearch) });
   const labels = { state: "State", assignee: "Assignee", language: "Language", reason: "Reason", hours: "Time of the alert", sort: "Order" };
   const selects = Object.entries(labels).map(([name, label]) =>
-    make("select", { name, "aria-label": label, onchange: (event) => apply({ [name]: event.target.value }) }));
+    make("select", { name, "aria-label": label, onchange: ({ target: { value } }) => (name === "hours" ? choosePeriod(value) : apply({ [name]: value })) }));
+
+  function choosePeriod(hours) {
+    if (hours !== "dates") return apply({ hours, since: null, until: null });
+    showChoices();
+    const input = (name) => make("input", { type: "datetime-local", name, max: "2999-12-31T23:59", value: query()[name]?.slice(0, 16) });
+    ask("Alerted between", [field("From, in UTC", input("since")), field("Until, in UTC", input("until"))], "Filter", ({ since, until }) =>
+      apply({ hours: null, since: since && `${since}:00Z`, until: until && `${until}:00Z` }));
+  }
+
   const submit = (event) => {
     event.preventDefault();
     applySearch();
@@ -52,14 +61,15 @@ export function filterForm() {
     make("div", { class: "selects" }, selects));
 
   function show() {
-    const [filters, choices] = [currentFilters(), choicesNow()];
-    if (search.value !== (filters.q ?? "")) search.value = filters.q ?? "";
-    showChoices(filters, choices);
+    if (search.value !== (query().q ?? "")) search.value = query().q ?? "";
+    showChoices();
   }
 
-  function showChoices(filters = currentFilters(), choices = choicesNow()) {
+  function showChoices() {
+    const [filters, choices] = [currentFilters(), choicesNow()];
+    const span = (filters.since || filters.until) && `${filters.since?.slice(0, 10) ?? "…"} to ${filters.until?.slice(0, 10) ?? "now"}`;
     for (const select of selects) {
-      const value = ["open", "urgency"].includes(filters[select.name]) ? "" : (filters[select.name] ?? "");
+      const value = { ...filters, hours: filters.hours ?? span }[select.name]?.replace(/^(open|urgency)$/, "") ?? "";
       const all = { ...choices[select.name], [value]: choices[select.name][value] ?? value };
       if (select.length !== Object.keys(all).length || ![...select.options].some((each) => each.value === value)) {
         fill(select, options(all).sort((a, b) => Boolean(a.value) - Boolean(b.value)));
