@@ -31,7 +31,7 @@ function groupByClaim(events) {
     const peaks = own.map(({ view }) => view.peak).filter((peak) => peak !== null);
     return {
       events: own,
-      text: root.absent ? "(the root was deleted)" : root.text || "(no text)",
+      text: root.absent === "removed" ? "(the root was deleted)" : root.text || "(no text)",
       peak: peaks.length ? Math.max(...peaks) : null,
       size: own.length,
       posts: sum(own.map(({ view }) => view.posts)),

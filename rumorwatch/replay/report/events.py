@@ -11,6 +11,7 @@ from rumorwatch.core.cases.explanation import unexplained
 from rumorwatch.core.cases.lookup import explain_stored
 from rumorwatch.core.records.posts import Post
 from rumorwatch.core.session import BATCH_POSTS, Session
+from rumorwatch.core.state.event_state import STAND_IN
 from rumorwatch.worker.console.view.curves import Curve, curves_of, posts_in_order
 from rumorwatch.worker.console.view.events import PostView, view_event, view_stored
 from rumorwatch.worker.console.view.threads import reading_order
@@ -70,7 +71,7 @@ def describe(
     if thread.curve:
         event.peak = rounded_confidence(thread.curve.log_odds.max())
 
-    replies = [post for post in thread.posts if post.id != now.root.id]
+    replies = [post for post in thread.posts if post.id not in (now.root.id, STAND_IN)]
     kept = _replies_to_keep(replies, most_replies)
     posts = [_lean(replace(view(id_), depth=depth)) for id_, depth in reading_order(now.root.id, kept)]
     left_out = len(replies) - len(kept)

@@ -81,7 +81,9 @@ class Lookup:
                 if outline := self._outline(events, filed):
                     depths = dict(outline.order[offset : offset + limit])
                     stored = self._stored_posts(events, filed.latest.event_id, depths)
-                    return ThreadPage(len(outline.order), offset, _placed(stored, depths))
+                    return ThreadPage(
+                        len(outline.order), offset, _placed(_quoted_posts(filed) | stored, depths)
+                    )
             cause = "Workers no longer hold this thread, since it has expired."
         except UserError as error:
             cause = f"The whole thread cannot be read: {error}."

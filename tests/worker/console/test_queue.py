@@ -121,7 +121,7 @@ def test_an_event_is_explained_at_its_alert_and_now_and_its_thread_is_paged(benc
     assert bench.api.get(f"/api{path}/event?event_id=other").status_code == 404
 
 
-def test_an_expired_event_keeps_its_root_through_a_verdict_and_says_that_its_thread_is_gone(bench):
+def test_an_expired_event_keeps_its_root_through_a_verdict_and_a_flare_up(bench):
     bench.feed([root("f", FERRY)])
     store = bench.services.session.store
     store.write([Change("f", store.read({"f": ()})[0].revision, b"", {})])
@@ -130,6 +130,15 @@ def test_an_expired_event_keeps_its_root_through_a_verdict_and_says_that_its_thr
     thread = bench.get(f"/cases/{bench.claim_of('f')}/thread")
     assert ("expired" in thread["notice"], thread["posts"][0]["text"]) == (True, FERRY)
     assert bench.texts(q="ferry", state="confirmed") == [FERRY]
+
+    flare_up = [
+        post(f"p{n}", "f", 4e5 + n, "is the source for this confirmed ?", "f", author_id=f"u{n}")
+        for n in range(60)
+    ]
+    assert bench.feed(flare_up)[-1].root.text == ""
+    path = f"/cases/{bench.claim_of('f')}"
+    thread, event = bench.get(f"{path}/thread"), bench.get(f"{path}/event")
+    assert (thread["total"], thread["posts"][0]["text"], event["root"]["text"]) == (61, FERRY, FERRY)
 
 
 @pytest.mark.parametrize("seed", range(20))

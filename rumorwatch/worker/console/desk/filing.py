@@ -87,9 +87,8 @@ def _file_alert(connection: sqlite3.Connection, alert: Alert, published_at: floa
     case = _open_case(connection, alert.claim_id or alert.alert_id)
     filed = filed_of(connection, before["id"]) if before else Filed(alert, None, [])
     quoted_before = _quoted_marks(filed.latest) if before else {}
-    if alert.model and not (alert.evidence or alert.root.text):
-        # The event has expired, so the record quotes nothing. Another follows if its root is removed.
-        alert = replace(alert, root=filed.latest.root, url=filed.latest.url, timeline=filed.latest.timeline)
+    if _has_expired_root(alert, filed.latest.root):  # another record follows if that root is removed
+        alert = replace(alert, root=filed.latest.root, url=filed.latest.url)
     filed.latest = alert
     filed.erased &= {post.id for post in (alert.root, *alert.evidence)}
     if alert.type == "raised" and not before:
@@ -129,6 +128,15 @@ def _file_alert(connection: sqlite3.Connection, alert: Alert, published_at: floa
     if _is_empty(connection, before["case_id"]):
         fold_into(connection, case_by_id(connection, before["case_id"]), case)
     return [case["id"], before["case_id"]]
+
+
+def _has_expired_root(alert: Alert, earlier: QuotedPost) -> bool:
+    """Its record then quotes nothing or, if the thread has flared up again, a later stand-in for the root."""
+    root = alert.root
+    is_stand_in = (
+        root.id == alert.event_id and root.author_id is None and root.created_at != earlier.created_at
+    )
+    return bool(alert.model) and not root.text and (is_stand_in or not alert.evidence)
 
 
 def _open_case(connection: sqlite3.Connection, claim_id: str) -> Any:

@@ -25,7 +25,7 @@ export function postText(post, language = null) {
 
 function rootPost({ root, language, started_at: start }) {
   return make("div", { class: "root" },
-    make("blockquote", {}, postText(root, language)),
+    make("blockquote", {}, root.text || root.absent ? postText(root, language) : make("p", { class: "text absent" }, "The root has no text, or its text was never seen.")),
     facts(root.author_id && make("bdi", {}, root.author_id), `${moment(epoch(start))} UTC`, languageName(language), outLink(root.url, "Open the post")));
 }
 

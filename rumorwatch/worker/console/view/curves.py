@@ -12,6 +12,7 @@ from rumorwatch.core.engine.batch import score_batch
 from rumorwatch.core.engine.leads import Growth
 from rumorwatch.core.records.posts import Post
 from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.state.event_state import STAND_IN
 from rumorwatch.core.state.store import MemoryStore
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 from rumorwatch.worker.console.view.events import Timeline
@@ -33,7 +34,7 @@ class Curve(NamedTuple):
 def posts_in_order(event_id: str, root_id: str, stored: Mapping[str, bytes]) -> list[Post]:
     """The root, and then the others by time."""
     posts = [unpack_post(event_id, id_, packed)[0] for id_, packed in stored.items() if packed != REMOVED]
-    return sorted(posts, key=lambda post: (post.id != root_id, post.created_at))
+    return sorted(posts, key=lambda post: (post.id not in (root_id, STAND_IN), post.created_at))
 
 
 def curves_of(threads: Sequence[Sequence[Post]], catalogue: Catalogue) -> dict[str, Curve]:

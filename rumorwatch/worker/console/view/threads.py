@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rumorwatch.core.records.posts import Post
+from rumorwatch.core.state.event_state import STAND_IN
 from rumorwatch.worker.console.view.events import PostView
 
 
@@ -27,7 +28,7 @@ def reading_order(root_id: str, posts: Iterable[Post]) -> list[tuple[str, int]]:
     ids = {root_id, *(post.id for post in ordered)}
     children: defaultdict[str, list[str]] = defaultdict(list)
     for post in ordered:
-        if post.id != root_id:
+        if post.id not in (root_id, STAND_IN):
             parent_id = post.parent_id or root_id
             if parent_id not in ids:
                 ids.add(parent_id)
