@@ -131,6 +131,7 @@ def test_an_expired_event_keeps_its_root_through_a_verdict_and_a_flare_up(bench)
     assert ("expired" in thread["notice"], thread["posts"][0]["text"]) == (True, FERRY)
     assert bench.texts(q="ferry", state="confirmed") == [FERRY]
 
+    store.had_roots = lambda event_ids: [True] * len(event_ids)  # as Redis remembers
     flare_up = [
         post(f"p{n}", "f", 4e5 + n, "is the source for this confirmed ?", "f", author_id=f"u{n}")
         for n in range(60)
