@@ -64,6 +64,8 @@ def _judge(tag: str | None, quick: str | None, words: str) -> str:
         quick = "ja" if _shares(words).get("ja", 0) > _PLAIN else quick
     if quick and tag in (None, quick):
         return quick
+    if tag in (None, "en") and _is_plainly_english(words):
+        return "en"
     shares = _shares(words)
     best = quick or max(shares, key=shares.__getitem__, default=UNDETERMINED)
     if tag:
@@ -75,6 +77,16 @@ def _judge(tag: str | None, quick: str | None, words: str) -> str:
         return best
     # Too short to tell. Unaccented Latin letters are taken for English, so that a terse post is scored.
     return "en" if shares else UNDETERMINED
+
+
+def _is_plainly_english(words: str) -> bool:
+    """CLD2 alone is sure of most English texts, at a tenth of the cost of asking both detectors."""
+    if not words.replace("’", "").isascii():
+        return False
+    is_reliable, _, ((_, code, percent, _), *_) = pycld2.detect(
+        words[:_DETECTED_CHARS].lower(), isPlainText=True
+    )
+    return bool(is_reliable and code == "en" and percent >= 100 * _PLAIN)
 
 
 def _contradicts(words: str, shares: Mapping[str, float], best: str, tag: str) -> bool:
