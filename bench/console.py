@@ -1,4 +1,4 @@
-"""How fast the console answers with many cases. It prints the table in docs/console.md.
+"""How fast the console answers with many cases. It prints the CPU times in docs/console.md.
 
 python -m bench.console [CASES ...]
 """
@@ -96,13 +96,14 @@ def measure(count: int, models: Models) -> dict[str, str]:
                     times.append(
                         (1000 * (time.perf_counter() - started), 1000 * (time.process_time() - cpu_started))
                     )
-                figures[name] = "{:.0f} ms ({:.0f})".format(*map(statistics.median, zip(*times, strict=True)))
+                elapsed_ms, cpu_ms = map(statistics.median, zip(*times, strict=True))
+                figures[name] = f"{cpu_ms:.0f} ms ({elapsed_ms:.0f} elapsed)"
         with database.writing() as connection:
             ask_for_wipe(connection)
         started = time.process_time()
         database.wipe_when_due()
-        figures["Wiping removed text, CPU time"] = f"{time.process_time() - started:.2f} s"
-        figures["Alerts filed in a second of CPU time"] = f"{count / filing_s:,.0f}"
+        figures["Wiping removed text"] = f"{time.process_time() - started:.2f} s"
+        figures["Alerts filed in a second"] = f"{count / filing_s:,.0f}"
         figures["The file"] = f"{database.path.stat().st_size / 1e6:,.0f} MB"
         return figures
 

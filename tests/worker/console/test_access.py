@@ -3,10 +3,13 @@
 import sqlite3
 from contextlib import closing
 from ipaddress import ip_network
+from itertools import product
 
 import pytest
+from jsonschema import validate
 
 from rumorwatch.worker.console.desk.accounts import remove_account, set_account
+from tests.made_up import post
 
 WATCH = {"name": "Boats", "filters": {}}
 
@@ -54,6 +57,22 @@ def test_a_request_that_is_too_large_or_malformed_is_refused_with_its_cause(benc
         b'{"name": "a", "filters": {"hours": NaN}}',
     ):
         assert (send(content).status_code in (400, 422), type(send(content).json()["detail"])) == (True, str)
+
+
+def test_answers_and_errors_follow_the_published_schema(bench):
+    bench.feed([post("p")])
+    bench.act("confirm", "e", note="Seen before")
+    schema = bench.api.get("/openapi.json").json()
+    for path, query in product(
+        (path for path, methods in schema["paths"].items() if "get" in methods), ("", "offset=-1")
+    ):
+        answer = bench.api.get(f"{path}?{query}".format(claim_id=bench.claim_of("e")))
+        assert answer.status_code in (200, 422)
+        documented = schema["paths"][path]["get"]["responses"]["200" if answer.is_success else "4XX"]
+        validate(
+            answer.json(),
+            documented["content"]["application/json"]["schema"] | {"components": schema["components"]},
+        )
 
 
 def test_with_accounts_every_route_needs_a_session(bench):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request
@@ -17,7 +18,14 @@ from rumorwatch.worker.console.api.guard import Guard
 
 _STATIC = Path(__file__).parents[1] / "static"
 _PAGES = ("/", "/cases/{claim_id}", "/overview", "/claims", "/try")
-_DESCRIPTION = "All that the console's pages show and do. An error is an object whose `detail` says why."
+_DESCRIPTION = "All that the console's pages show and do."
+
+
+@dataclass
+class Problem:
+    """`detail` says what went wrong, in words for a person."""
+
+    detail: str
 
 
 def create_app(context: Context, allowed_hosts: Collection[str] = ()) -> FastAPI:
@@ -28,6 +36,7 @@ def create_app(context: Context, allowed_hosts: Collection[str] = ()) -> FastAPI
         description=_DESCRIPTION,
         docs_url=None,
         redoc_url=None,
+        responses={status: {"model": Problem} for status in ("4XX", "5XX")},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context

@@ -116,9 +116,12 @@ def read_case(console: Console, claim_id: str, offset: Offset = 0) -> CaseDetail
         return _detail(connection, _case(connection, claim_id), offset)
 
 
-@router.post("/{claim_id}/actions", responses={409: {"description": "A colleague acted first."}})
+@router.post("/{claim_id}/actions")
 def act_on_case(console: Console, reviewer: Reviewer, claim_id: str, order: CaseAction) -> CaseDetail:
-    """Does one thing to a case, and returns it. A split or a merge shows once a worker has made it."""
+    """Does one thing to a case, and returns it. A split or a merge shows once a worker has made it.
+
+    With `seen`, it answers 409 rather than override what a colleague has done since.
+    """
     with console.database.writing() as connection:
         outcome = act(connection, order.wish(reviewer), claim_id, order.seen)
     if outcome.result != "done":
