@@ -2,7 +2,7 @@
 
     python -m bench.cases ced.tar.xz
 
-A model is trained on the earliest 40% of the events, on which the likeness rules were also chosen. Every
+A model is trained on the earliest 40% of the events, on which the rules of matching were also chosen. Every
 figure is of later events. The reviewer is simulated: a day after an event's first alert, its label becomes a
 verdict.
 """
@@ -17,7 +17,6 @@ from datetime import datetime
 from pathlib import Path
 
 from rumorwatch.core.cases.alerts import Alert
-from rumorwatch.core.cases.claims import CASE, unpack_case
 from rumorwatch.core.records.verdicts import Verdict
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.folder import load_model, save_model
@@ -37,7 +36,7 @@ DAY_S = 86_400
 
 def replay(
     model: Model, events: Sequence[Event], reviewed: bool, threshold: float | None = None
-) -> tuple[dict[str, Alert], Session]:
+) -> dict[str, Alert]:
     """Each event's first alert. No batch spans more than a day, so a verdict is never late."""
     session, labels = Session(Catalogue([model], threshold)), {event.id: event.is_rumour for event in events}
     posts, raised, due, start = Archive("", list(events)).stream(), {}, [], 0
@@ -54,7 +53,7 @@ def replay(
                 if reviewed:
                     heapq.heappush(due, (at, alert.event_id, Verdict(decision, at, alert.event_id)))
         start = stop
-    return raised, session
+    return raised
 
 
 def time_of(alert: Alert) -> float:
@@ -93,6 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
     parser.add_argument("--cache", type=Path, help="a folder to keep the trained model in")
+    parser.add_argument("--claims-only", action="store_true", help="leave out verdicts and tuning")
     args = parser.parse_args()
     archive = read_archive(args.archive)
     cut = int(0.4 * len(archive.events))
@@ -105,30 +105,30 @@ def main() -> None:
             save_model(model, args.cache)
 
     later = archive.events[cut:]
-    plain, (judged, session) = replay(model, later, reviewed=False)[0], replay(model, later, reviewed=True)
+    plain = replay(model, later, reviewed=False)
     print(f"Claims, among the {len(later):,} later events")
     report_claims(later, plain)
+    if args.claims_only:
+        return
+    judged = replay(model, later, reviewed=True)
     print("Verdicts, a day late")
     report("without", later, plain)
     report("with", later, judged)
-    cases = map(unpack_case, session.store.read_notes([CASE + event.id for event in later]))
-    debunks = [event.is_rumour for event, case in zip(later, cases, strict=True) if case.met == "debunk"]
-    print(f"  kept quiet as debunks: {len(debunks)}, of which {sum(debunks)} are labelled rumours")
 
     middle, last = later[: len(later) // 2], later[len(later) // 2 :]
     known = {id_ for id_, alert in judged.items() if time_of(alert) + DAY_S < last[0].posts[0].created_at}
     print(f"Tuning on the first half of those, measured with no verdicts on the last {len(last):,}")
-    report("as trained", last, replay(model, last, reviewed=False)[0])
+    report("as trained", last, replay(model, last, reviewed=False))
     others = [event for event in last if not event.is_rumour]
     peaks = [result.peak_log_odds for result in score_to_the_end(others, Catalogue([model], 1.0))]
     for name, labelled in (("its verdicts", known), ("all its labels", {event.id for event in middle})):
         events = [event if event.id in labelled else replace(event, is_rumour=None) for event in middle]
         tuned = tune(model, events, "tuned", 0)
-        raised = replay(tuned.model, last, reviewed=False)[0]
+        raised = replay(tuned.model, last, reviewed=False)
         report(f"{name} ({len(tuned.events)})", last, raised)
         # How much of that a lower threshold alone would give, at the same price.
         threshold = threshold_for_count(peaks, sum(each.id in raised for each in others))
-        report("  untuned, as lenient", last, replay(model, last, reviewed=False, threshold=threshold)[0])
+        report("  untuned, as lenient", last, replay(model, last, reviewed=False, threshold=threshold))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How well posts are matched with fact-checks, and what a match costs.
 
-    python -m bench.known_claims FOLDER [ranking] [alerts] [languages] [written] [speed]
+    python -m bench.known_claims FOLDER [ranking] [alerts] [languages] [denials] [written] [speed]
 
 FOLDER holds the sets that docs/known-claims.md names. Figures are of their test parts by default.
 """
@@ -27,6 +27,39 @@ from rumorwatch.replay.matcher.corpus import (
 )
 
 PAGE = 2000
+# Model-written, and not among the frames that the tagger learnt from. Every other one is for validation.
+ASIDES = """{}. The press will bury this as fake news
+{}. The ministry denies it, naturally
+{}, whatever the debunkers claim
+They keep calling it a rumour but {}
+{}. Facebook will slap a false label on this
+{}. This ain't fake, people
+{}. Cops say it never happened. Yeah, right
+Censored by the lying fact checkers: {}
+{}. Anyone telling you it's a hoax is paid to
+{}. Authorities are in denial
+{}. I didn't believe it either
+{}. Fake politicians want this hidden
+{}。别听那些辟谣的
+{}。官方肯定又要否认
+{}. No es un bulo, aunque lo nieguen
+{}. Die Medien nennen es Fake, aber es ist wahr""".splitlines()
+DEBUNKS = """{}? That's been shown to be untrue
+Heads up, the post saying {} is made up
+{} is a hoax that goes round every year
+Sorry to disappoint, but it's false that {}
+{}. Except none of it is real
+Rumours that {} have no foundation, officials said
+I keep seeing "{}". It's fake, please delete it
+Verified: false. {}
+There's not a shred of evidence that {}
+{}: a fabricated story, says Reuters
+Stop posting that {}, it's a lie
+Debunking the viral story that {}
+{}。已被证实是谣言
+{}。假的,大家别传了
+{}. Esto es un bulo, no lo difundas
+{}. Das ist eine Falschmeldung""".splitlines()
 
 
 def holding(claims):
@@ -82,6 +115,14 @@ def languages(args):
             print(f"  {language} {len(posts):4} {right:4.0%} {other:4.0%}")
     ordinary = posts_in(args.folder, "ordinary-weibo", args.part, args.ordinary // 2)
     print(f"  {sum(map(bool, matches(known, ordinary)))} of {len(ordinary):,} ordinary Weibo posts match one")
+
+
+def denials(args):
+    claims = sorted({claim for claim, _, _ in written_claims("test")})
+    known = holding([KnownClaim(claim, claim) for claim in claims])
+    for name, frames in (("a defiant aside", ASIDES), ("a debunk", DEBUNKS)):
+        texts = [frame.format(claim) for frame in frames[args.part == "test" :: 2] for claim in claims]
+        print(f"Made-up copies with {name}: {sum(map(bool, known.match(texts)))} of {len(texts)} match")
 
 
 def written(_):
@@ -143,7 +184,7 @@ def speed(args):
 
 
 def main():
-    tables = {each.__name__: each for each in (ranking, alerts, languages, written, speed)}
+    tables = {each.__name__: each for each in (ranking, alerts, languages, denials, written, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(tables)}; all by default")

@@ -14,7 +14,7 @@ from rumorwatch.core.matching.sketches import cosines_of
 from rumorwatch.core.matching.words import passages_of
 from rumorwatch.core.text.normalising import readable_text
 
-SAME_CLAIM = 0.8  # the least similarity of two readings
+_RELATED, _SAME_CLAIM = 0.3, 0.8  # similarities of two readings
 _SAME_WORDING = 0.4  # the least share of their n-grams that two signatures have in common
 _READ_AT_EACH_END = 4  # passages of a long root
 
@@ -62,14 +62,16 @@ def compare(new: Imprint, known: Imprint) -> tuple[Relation, float]:
     pairs = [Pair(_closest(new.readings, end), end) for end in ends]
     similarity = min(pair.similarity for pair in pairs)
     relation: Relation = "same"
-    if similarity < SAME_CLAIM or pairs[0].loses_substance() or pairs[0].is_denied():
+    if similarity < _RELATED or pairs[0].is_denied():
         relation = "other"
     elif any(pair.denies() for pair in pairs) or (
         new.readings[1:] and new.calls_false and not known.calls_false
     ):
         relation = "denies"
-    elif any(pair.replaces() or pair.swaps(Role.NAME) or pair.swaps(Role.TIME) for pair in pairs):
+    elif any(pair.replaces() or max(pair.swaps(Role.NAME), pair.swaps(Role.TIME)) > 0.3 for pair in pairs):
         relation = "variant"
+    elif similarity < _SAME_CLAIM or pairs[0].loses_substance():
+        relation = "other"
     return relation, (similarity + float(shared.mean())) / 2
 
 
@@ -94,7 +96,7 @@ def _by_signature(new: Imprint, known: Imprint, shared: NDArray[np.bool_]) -> Re
     )
     negated, renamed = shared[in_negated], np.count_nonzero(in_names & ~shared)
     # A negation of words that were added, as in "they won't report it", leaves the claim as it was.
-    is_aside = new.negations > known.negations and len(negated) >= 3 and not negated.any()
+    is_aside = new.negations > known.negations and len(negated) >= 3 and negated.mean() < 0.35
     if new.negations != known.negations and not is_aside:
         return "other"
     return "variant" if renamed >= max(4, 0.4 * np.count_nonzero(~shared)) else "same"

@@ -59,7 +59,7 @@ def notes_of(claims: Sequence[KnownClaim]) -> dict[str, bytes]:
 
 def least_similarity(claims: int) -> float:
     """For a match. The more claims there are, the likelier that a post resembles one by chance."""
-    return float(np.interp(np.log10(claims + 1), [2, 4.15, 5.5], [0.6, 0.62, 0.8]))
+    return float(np.interp(np.log10(claims + 1), [3, 4.15, 5.5], [0.6, 0.65, 0.8]))
 
 
 def claim_in(note: bytes) -> KnownClaim:
@@ -130,7 +130,7 @@ def _look(claim: KnownClaim, passage: str, passages: Sequence[str], least: float
     ends = (Pair(read(each), known) for each in {passages[0], passages[-1]} - {passage})
     if pair.denies() or any(each.calls_false() for each in ends):
         return Finding(claim, "denies", pair.similarity)
-    return Finding(claim, "variant" if pair.replaces() else "same", pair.similarity)
+    return Finding(claim, "variant" if pair.replaces() or pair.renames() else "same", pair.similarity)
 
 
 def _asserted(findings: Sequence[Finding]) -> KnownClaimMatch | None:

@@ -52,6 +52,8 @@ class Pair:
         self._readings = new, known
         words, others = (np.frombuffer(each.words, WORD_TYPE) for each in self._readings)
         likeness = (unit(words["sense"]) @ unit(others["sense"]).T).clip(0, 0.99)
+        if new.language in _SPACELESS and known.language in _SPACELESS:
+            likeness **= 3  # rare characters are all somewhat alike to the encoder
         likeness[words["term"][:, None] == others["term"]] = 1
         self._new, self._known = _Side(words, likeness), _Side(others, likeness.T)
 
@@ -80,7 +82,7 @@ class Pair:
 
     def loses_substance(self) -> bool:
         """Much of what the known text says, names aside, is not in the new one."""
-        return self._known.figures()[3] < (0.3 if self.is_translation else 0.6)
+        return self._known.figures()[3] < (0.3 if self.is_translation else 0.5)
 
     def denies(self) -> bool:
         """The new text calls the claim false in words that are not the claim's own, or says its opposite."""
@@ -94,18 +96,24 @@ class Pair:
         new, known = self._new, self._known
         gained, lost = new.best < 1, self._unmatched(known) & ~known.having(Role.NUMBER | Role.DENIAL)
         kept, total = known.best == 1, known.weights.sum()
-        if known.weights @ kept < 0.45 * total or known.weights @ (~kept & ~lost) > 0.25 * total:
+        if known.weights @ kept < 0.45 * total or self._in_order() < 0.35 * kept.sum():
             return False
         starts, ends = (
-            lost & np.isin(known.words[side], new.words[side][gained]) for side in ("before", "after")
+            lost[:, None] & gained & (known.words[side][:, None] == new.words[side])
+            for side in ("before", "after")
         )
-        if not (starts.any() and ends.any()):
-            return False
-        replaced = starts | ends
-        if known.weights @ (lost & ~replaced) > 0.2 * total or self._in_order() < 0.35 * kept.sum():
+        # One word for one is plain to see. A run of words needs the rest to be nearly verbatim.
+        replaced, least_kept = (starts & ends).any(axis=1), 0.75
+        if not replaced.any() and starts.any() and ends.any():
+            replaced, least_kept = (starts | ends).any(axis=1) | lost & known.having(Role.NAME), 0.9
+        if known.weights @ (kept | replaced | known.having(Role.NUMBER)) < least_kept * total:
             return False
         is_weighty = known.weights @ replaced >= 0.1 * total
         return bool(is_weighty or (replaced & known.having(Role.NAME | Role.TIME)).any())
+
+    def renames(self) -> bool:
+        """It says all that the known text does, but of someone or somewhere else altogether."""
+        return self.swaps(Role.NAME) == 1 and self._known.figures()[3] >= 0.8
 
     def is_denied(self) -> bool:
         """The known text is the debunk."""
@@ -125,14 +133,8 @@ class Pair:
 
     def _unmatched(self, side: _Side) -> Marks:
         """One name is much like another, so it must be matched more closely than other words."""
-        of_names, of_times, of_others = _SAME_NAME, _SAME_NAME, _KINDRED
-        if self.is_translation:
-            of_names, of_times = _SYNONYM, 0.85
-        elif (
-            self._readings[1].language in _SPACELESS
-        ):  # pieces of words take much of their sense from the rest
-            of_names, of_times, of_others = 1, 1, 0.7
-        least = np.select([side.having(Role.TIME), side.having(Role.NAME)], [of_times, of_names], of_others)
+        of_times, of_names = (0.85, _SYNONYM) if self.is_translation else (_SAME_NAME, _SAME_NAME)
+        least = np.select([side.having(Role.TIME), side.having(Role.NAME)], [of_times, of_names], _KINDRED)
         unmatched: Marks = side.best < least
         return unmatched
 

@@ -31,6 +31,7 @@ WORD_TYPE = np.dtype(
 
 _MOST_WORDS = 48  # of a passage
 _EMPTY = 3.2  # the rarity below which a word, such as "the" or "will", says nothing alone
+_DENIES = -1.5  # log odds: the tagger is too shy of wordings that it has not seen
 _HAN = re.compile(f"[{HAN}]")
 _NEGATOR = re.compile(
     r"\b(?:not|no|never|cannot|without|\w+n't|(?:do|does|did|is|was|wo|ca)nt|nunca|sin|jam[aá]i?s|não|nao|sem|"
@@ -126,7 +127,8 @@ def _meaning_and_words(cased: str, language: str) -> tuple[bytes, bytes]:
         of_pieces = (covers * encoder.tables()["piece_rarities"][ids]).max(axis=1)
         is_han = [bool(_HAN.match(word.text)) for word in words]
         found["rarity"] = np.where(is_han, of_pieces, encoder.rarities_of(found["term"]))
-        odds = shares @ tags[0, 1:-1]
+        names, denials = tags[0, 1:-1].T
+        odds = np.stack([shares @ names, np.where(covers, denials, -np.inf).max(axis=1)], axis=1)
         odds[:, 0] += 0 if language == "de" else _by_capitals(cased, words)  # German gives all nouns one
         found["roles"] = _roles(passage, words, found["rarity"], odds)
         found = found[(found["rarity"] > _EMPTY) | (found["roles"] > 0)]
@@ -154,12 +156,16 @@ def _by_capitals(cased: str, words: list[Word]) -> Floats:
         if odds[at] > 0 and (opens or cased[word.start : word.stop].isupper()):
             odds[at] = 0
     capitals, small = np.count_nonzero(odds > 0), np.count_nonzero(odds < 0)
+    odds[odds < 0] *= 1.75 if capitals else 1  # this writer does give names a capital
     return odds if capitals <= small and (capitals or firsts[0].isupper()) else odds * 0
 
 
 def _roles(passage: str, words: list[Word], rarities: Floats, tags: Floats) -> NDArray[np.uint8]:
-    roles = (tags[:, 0] > 0) * Role.NAME.value | (tags[:, 1] > 0) * Role.DENIAL.value
+    roles = (tags[:, 0] > 0) * Role.NAME.value | (tags[:, 1] > _DENIES) * Role.DENIAL.value
     roles[[word.text[0].isdigit() for word in words]] = Role.NUMBER
+    for at, word in enumerate(words):  # the tag spills onto the little words around a denial
+        if rarities[at] <= _EMPTY and word.text.isascii() and not _NEGATOR.match(word.text):
+            roles[at] &= ~Role.DENIAL.value
     for found in _TIME.finditer(passage):
         for at, word in enumerate(words):
             if word.start < found.end() and word.stop > found.start():

@@ -38,7 +38,7 @@ def plain_text(text: str) -> str:
 
 
 def passages_of(text: str) -> list[str]:
-    """Most posts are one. A long one is several, so that padding cannot drown its claim."""
+    """A long post is several, so that padding cannot drown its claim."""
     text = plain_text(text)
     size = PASSAGE_CHARS if text.isascii() or not _HAN_RUN.search(text) else PASSAGE_CHARS // 2
     return [" ".join(each.split()) for each in ([text] if len(text) <= size else passages(text, size))]
@@ -63,7 +63,7 @@ def term_of(word: str) -> int:
 
 
 def terms_of(passage: str) -> list[int]:
-    """Of a passage in lower case: its words' stems, then the pairs of characters of a script with no spaces."""
+    """Of a passage in lower case: its words' stems or, in a script with no spaces, pairs of characters."""
     terms = list(map(term_of, WORD.findall(unaccented(passage))))
     if not passage.isascii():
         terms += [crc32(pair.encode()) for pair in _HAN_PAIR.findall(passage)]

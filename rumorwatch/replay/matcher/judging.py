@@ -75,6 +75,16 @@ def retold(posts: Sequence[Row]) -> Iterator[Example]:
         yield from (example(other, _plain(first), True, "retold") for other in others[:1])
 
 
+def written(rng: random.Random) -> Iterator[Example]:
+    """Each as it stands, and with remarks around it. They are few, so each counts more than once."""
+    asides = {code: [line for line in lines if "*" not in line] for code, lines in frames().items()}
+    for claim, post, is_same in written_claims("train"):
+        lines = asides.get(read(post).language) or ["{}"]
+        remarked = (framed(with_names(post, ""), rng.choice(lines), rng).text for _ in range(2))
+        for text in (post, post, post, *remarked):
+            yield example(passages_of(text)[0], _plain(claim), is_same, "written")
+
+
 def examples(data: Path) -> Iterator[Example]:
     snopes = snopes_claims(data)
     yield from retrieved(posts_in(data, "snopes-tweets", "train"), snopes, 6, "snopes")
@@ -85,8 +95,7 @@ def examples(data: Path) -> Iterator[Example]:
     yield from retold(weibo[:600])
     for name, most in zip(ORDINARY, (20_000, 10_000, 6_000), strict=True):
         yield from retrieved(posts_in(data, name, "train", most), snopes + claims_of(weibo), 2, "ordinary")
-    for claim, post, is_same in written_claims("train"):
-        yield from [example(passages_of(post)[0], _plain(claim), is_same, "written")] * 3
+    yield from written(random.Random(0))
 
 
 def fit(chosen: Sequence[Example], columns: Sequence[int], hidden: int, penalty: float) -> dict[str, Floats]:

@@ -58,6 +58,7 @@ def test_these_assert_the_same_claim(known, new):
         (DAM, DAM.replace("has burst", "has not burst")),
         (DAM, "Falso: la presa de Velden ha reventado y están evacuando todo el valle esta noche"),
         (WATER, f"【辟谣】{WATER}。此消息不实"),
+        ("NASA faked the moon landing", "The claim that NASA faked the moon landing is false"),
     ],
 )
 def test_these_deny_it(known, new):
