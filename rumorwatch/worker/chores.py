@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 # Accounts are deleted all day, so sweeps would never end. Resting keeps each to a tenth of one worker's time.
 _REST_PER_SECOND_SWEPT, _LONGEST_REST_S = 9, 3600
 _IN_FLIGHT_S = 5.0  # by when other workers have stored the batches that they began before a confirmation
+_UPKEEP_S = 30.0  # of the journal; reading it holds up a batch for a moment
 _FINISHED = object()
 
 
@@ -26,6 +27,7 @@ class Chores:
         self._steps, self._link = steps, steps.store.link
         self._sweeper = Sweeper(steps.store, steps.journal.cases, steps.erasures)
         self._running: dict[str, Iterator[object]] = {}
+        self._upkeep_at = 0.0
         self._second_look_at: dict[str, float] = {}  # for each claim that awaits a look-back
 
     def __bool__(self) -> bool:
@@ -43,15 +45,15 @@ class Chores:
     def start_those_due(self) -> None:
         steps, running = self._steps, self._running
         running.setdefault("renewal", steps.store.renew_notes())
+        if time.monotonic() >= self._upkeep_at:
+            self._upkeep_at = time.monotonic() + _UPKEEP_S
+            running.setdefault("journal", steps.journal.upkeep())
         for scope in SCOPES:
             name = f"sweep-{scope}"
             if not (name in running or steps.erasures.is_swept(scope)):
                 self._start_alone(name, self._sweeper.sweep(scope), rests=True)
         if "look-back" not in running:
             self._start_look_back(steps.cases.awaiting_look_back())
-
-    def start_journal_upkeep(self) -> None:
-        self._running.setdefault("journal", self._steps.journal.upkeep())
 
     def _start_alone(self, name: str, chore: Iterator[object], rests: bool) -> None:
         if (lease := Lease(self._link, name)).take_if_free():

@@ -149,7 +149,6 @@ class Worker:
         self._publish_stored(partitions)  # their last owner may have stored some after it lost them
         # Another namespace may share the topic, and `erase` tells only its own Redis.
         self.steps.erasures.copy_from_topic(self._erasures_topic)
-        self._chores.start_journal_upkeep()
 
     def _problem(self) -> str | None:
         if time.monotonic() < self._full_until:
