@@ -148,7 +148,7 @@ def speed(args):
     real, rng = snopes_claims(args.folder), random.Random(0)
     halves = [(x.claim[: len(x.claim) // 2], x.claim[len(x.claim) // 2 :], x.title) for x in real]
     tweets = posts_in(args.folder, "snopes-tweets", args.part, 100)
-    ordinary = posts_in(args.folder, "ordinary-bluesky", args.part, 2000)
+    ordinary = posts_in(args.folder, "ordinary-bluesky", args.part, 1000)
     holding(real[:10]).search("so that the networks are loaded")
     known, before, making, loading = KnownClaims(), psutil.Process().memory_info().rss, 0.0, 0.0
     for size in (30_000, 300_000):
@@ -189,8 +189,8 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(tables)}; all by default")
     parser.add_argument("--part", choices=["validation", "test"], default="test")
-    parser.add_argument("--ordinary", type=int, default=8000, help="posts of each ordinary set")
-    parser.add_argument("--each-language", type=int, default=100, help="the most posts")
+    parser.add_argument("--ordinary", type=int, default=5000, help="posts of each ordinary set")
+    parser.add_argument("--each-language", type=int, default=40, help="the most posts")
     args = parser.parse_args()
     for name in args.tables or tables:
         tables[name](args)

@@ -8,14 +8,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from rumorwatch.core.matching.pairs import Pair, Relation
-from rumorwatch.core.matching.reading import Reading, read
-from rumorwatch.core.matching.retrieval import SketchIndex
+from rumorwatch.core.matching.reading import Reading, language_in, read
+from rumorwatch.core.matching.retrieval import Hit, SketchIndex
 from rumorwatch.core.matching.sketches import Sketch, sketches_of, sketches_of_posts
-from rumorwatch.core.matching.words import passages_of
+from rumorwatch.core.matching.words import lowered, passages_of, with_handles_spelt
 
 KNOWN = "known:"  # the prefix of their notes' keys
 
-_LOOKED_AT, _LOOKED_AT_IN_A_SEARCH = 3, 12  # claims, for one text
+_LOOKED_AT, _LOOKED_AT_IN_A_SEARCH = 3, 20  # claims, for one text
 _FAR_BEHIND = 0.2  # in closeness: a claim so far behind the best is not worth the transformer's time
 
 
@@ -59,7 +59,7 @@ def notes_of(claims: Sequence[KnownClaim]) -> dict[str, bytes]:
 
 def least_similarity(claims: int) -> float:
     """For a match. The more claims there are, the likelier that a post resembles one by chance."""
-    return float(np.interp(np.log10(claims + 1), [3, 4.15, 5.5], [0.6, 0.65, 0.8]))
+    return float(np.interp(np.log10(claims + 1), [3, 4.15, 5.5], [0.6, 0.62, 0.8]))
 
 
 def claim_in(note: bytes) -> KnownClaim:
@@ -102,12 +102,16 @@ class KnownClaims:
         return next(self._findings([text], max(most, _LOOKED_AT_IN_A_SEARCH), screened=False))[:most]
 
     def _findings(self, texts: Sequence[str], most: int, screened: bool) -> Iterator[list[Finding]]:
-        cut, least = list(map(passages_of, texts)), least_similarity(len(self))
-        hits = iter(self._index.search(sketches_of_posts([x for each in cut for x in each]), most, screened))
+        cut, least = [passages_of(with_handles_spelt(text)) for text in texts], least_similarity(len(self))
+        # A translation may be far off by its sketch. Among few claims, more of them can be afforded a look.
+        slack = float(np.interp(np.log10(len(self) + 1), [1, 3.5], [0.14, 0]))
+        sketches = sketches_of_posts([x for each in cut for x in each])
+        hits = iter(self._index.search(sketches, most, screened, slack))
         for passages in cut:
-            found = sorted(
-                ((hit, each) for each in passages for hit in next(hits)), key=lambda x: -x[0].closeness
-            )
+            found = [
+                (hit, each) for each in passages for hit in next(hits) if self._is_worth_a_look(hit, each)
+            ]
+            found.sort(key=lambda pair: -pair[0].closeness)
             places: dict[str, str] = {}  # the passage that comes closest to each claim
             for hit, passage in found:
                 if len(places) < most and not (
@@ -119,6 +123,13 @@ class KnownClaims:
             ]
             # Where checkers disagree on one claim, a person should see it.
             yield sorted(findings, key=lambda x: (-x.similarity, x.claim.is_true, x.claim.id))
+
+    def _is_worth_a_look(self, hit: Hit, passage: str) -> bool:
+        if not hit.is_faint:
+            return True
+        return language_in(lowered(passage)) != language_in(
+            lowered(_CLAIM.decode(self._claims[hit.key]).claim)
+        )
 
 
 def _look(claim: KnownClaim, passage: str, passages: Sequence[str], least: float) -> Finding:

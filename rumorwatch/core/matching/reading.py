@@ -38,6 +38,7 @@ _NEGATOR = re.compile(
     r"ne|n(?='\w)|sans|nicht|nie|niemals|kein\w*|ohne|non|не|нет|لا|لم|لن|ليس)\b|नहीं|"
     r"没有|沒有|不是|不会|不能|不可以|无法|并非|未(?!来|成年)|[没沒不](?![少幸仅断错知要管但过久得停用了])"
 )
+_FALSE_FRIENDS = {"en": ("sin", "non", "sem", "ne"), "pt": ("no",), "gl": ("no",)}
 _LATE_NEGATOR = re.compile("ません|ない|なかっ")
 _FILLER = re.compile(r"actual|really|even$|ever$|fact$|pas$|plus$|true$|going|being|been|any")
 _CLAUSE_END = re.compile(r"[.,:;!?。、]| - ")
@@ -80,7 +81,7 @@ class Word(NamedTuple):
 @lru_cache(2048)
 def read(passage: str) -> Reading:
     """Takes milliseconds, unless the passage was read lately."""
-    language = _language_of(lowered(passage))
+    language = language_in(lowered(passage))
     return Reading(sketches_of([passage]).apart()[0], language, *_meaning_and_words(passage, language))
 
 
@@ -100,7 +101,7 @@ def without(role: Role, text: str, readings: Sequence[Reading]) -> str:
     return "".join(chars)
 
 
-def _language_of(passage: str) -> str:
+def language_in(passage: str) -> str:
     words = WORD.findall(passage)
     if len(_HAN.findall(passage)) > len(words):
         return "ja" if re.search("[\u3040-\u30ff]", passage) else "zh"
@@ -130,7 +131,7 @@ def _meaning_and_words(cased: str, language: str) -> tuple[bytes, bytes]:
         names, denials = tags[0, 1:-1].T
         odds = np.stack([shares @ names, np.where(covers, denials, -np.inf).max(axis=1)], axis=1)
         odds[:, 0] += 0 if language == "de" else _by_capitals(cased, words)  # German gives all nouns one
-        found["roles"] = _roles(passage, words, found["rarity"], odds)
+        found["roles"] = _roles(passage, language, words, found["rarity"], odds)
         found = found[(found["rarity"] > _EMPTY) | (found["roles"] > 0)]
     weightiest = np.argsort(-(found["rarity"] + 20 * (found["roles"] > 0)), kind="stable")[:_MOST_WORDS]
     kept = found[weightiest]
@@ -160,7 +161,9 @@ def _by_capitals(cased: str, words: list[Word]) -> Floats:
     return odds if capitals <= small and (capitals or firsts[0].isupper()) else odds * 0
 
 
-def _roles(passage: str, words: list[Word], rarities: Floats, tags: Floats) -> NDArray[np.uint8]:
+def _roles(
+    passage: str, language: str, words: list[Word], rarities: Floats, tags: Floats
+) -> NDArray[np.uint8]:
     roles = (tags[:, 0] > 0) * Role.NAME.value | (tags[:, 1] > _DENIES) * Role.DENIAL.value
     roles[[word.text[0].isdigit() for word in words]] = Role.NUMBER
     for at, word in enumerate(words):  # the tag spills onto the little words around a denial
@@ -172,6 +175,8 @@ def _roles(passage: str, words: list[Word], rarities: Floats, tags: Floats) -> N
                 roles[at] = Role.TIME
     telling = [at for at, word in enumerate(words) if rarities[at] > _EMPTY and not _FILLER.match(word.text)]
     for found in (*_NEGATOR.finditer(passage), *_LATE_NEGATOR.finditer(passage)):
+        if found[0] in _FALSE_FRIENDS.get(language, ()):
+            continue
         after = [at for at in telling if words[at].stop > found.end() and found.re is _NEGATOR]
         before = [at for at in telling if words[at].stop <= found.start()]
         if after and not _CLAUSE_END.search(passage, found.end(), words[after[0]].start):

@@ -36,6 +36,7 @@ _QUERIES_AT_ONCE = 128  # bounds the memory that shared terms take
 class Hit(NamedTuple):
     key: str
     closeness: float
+    is_faint: bool  # it passed the screen only by its slack
 
 
 def closeness(by_terms: Any, by_vector: Any) -> Any:
@@ -115,8 +116,13 @@ class SketchIndex:
         self._waiting.pop(key, None)
         self._removed += self._rows.pop(key, ())
 
-    def search(self, queries: Sketches, most: int, screened: bool = False) -> list[list[Hit]]:
-        """For each query, the `most` closest rows. `screened` leaves out those that chance would explain."""
+    def search(
+        self, queries: Sketches, most: int, screened: bool = False, slack: float = 0
+    ) -> list[list[Hit]]:
+        """For each query, the `most` closest rows. `screened` leaves out those that chance would explain.
+
+        `slack` lowers the screen for translations.
+        """
         self._settle()
         hits: list[list[Hit]] = [[] for _ in queries.vectors]
         terms, rows, weights = weighted(queries)
@@ -129,18 +135,22 @@ class SketchIndex:
             )
             by_vector = vector_cosines(vectors[asked], self._vector_rows()[found])
             scores = closeness(by_terms, by_vector)
-            kept = np.arange(len(asked))
+            kept = clear = np.ones(len(asked), bool)
             if screened:
-                kept = kept[self._stand_out(by_terms, by_vector, bulks[start + asked])]
-            for at in kept[_best(asked[kept], scores[kept], most)].tolist():
-                hits[start + asked[at]].append(Hit(self._keys[found[at]], float(scores[at])))
+                kept, clear = (
+                    self._stand_out(by_terms, by_vector, bulks[start + asked], x) for x in (slack, 0)
+                )
+            for at in np.flatnonzero(kept)[_best(asked[kept], scores[kept], most)].tolist():
+                hits[start + asked[at]].append(Hit(self._keys[found[at]], float(scores[at]), not clear[at]))
         return hits
 
-    def _stand_out(self, by_terms: Floats, by_vector: Floats, bulks: Floats) -> NDArray[np.bool_]:
+    def _stand_out(
+        self, by_terms: Floats, by_vector: Floats, bulks: Floats, slack: float
+    ) -> NDArray[np.bool_]:
         """The more rows, the closer one comes by chance. A translation is close by its vector alone."""
         crowd = np.log(self._signs.ntotal)
         is_close = closeness(by_terms * bulks, by_vector) >= 0.13 + 0.031 * crowd
-        is_translation = by_vector - by_terms >= 0.3 + 0.031 * crowd
+        is_translation = by_vector - by_terms >= 0.3 + 0.031 * crowd - slack
         passed: NDArray[np.bool_] = (is_close | is_translation) & (bulks >= _LEAST_BULK) | (by_terms > 0.9)
         return passed
 

@@ -73,7 +73,8 @@ def sketches_of_posts(passages: Sequence[str]) -> Sketches:
 def weighted(sketches: Sketches) -> Entries:
     """The terms that count, with weights that give each row a length of 1."""
     weights = rarities_of(sketches.terms)
-    terms, rows, weights = (each[weights > _COMMON] for each in (sketches.terms, sketches.rows, weights))
+    counts = weights > _COMMON
+    terms, rows, weights = sketches.terms[counts], sketches.rows[counts], weights[counts]
     return terms, rows, (weights / np.sqrt(np.bincount(rows, weights**2))[rows]).astype(np.float32)
 
 

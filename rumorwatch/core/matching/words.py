@@ -20,6 +20,8 @@ _NOISE = re.compile(
     r"https?://[!-~]*|pic\.twitter\.com/\w+|www\.[!-~]+|@[\w.-]{1,40}|\[[\u4e00-\u9fff]{1,4}\]|\bRT\b|\{%|%\}"
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")
+_ADDRESSEES = re.compile(r"^(?:RT )?(?:@[\w.-]+:? ){2,}|^RT @\w+:?")
+_HANDLE = re.compile(r"(?<![(\w/])@(?=[A-Za-z]\w*\b(?![.@]\w))", re.ASCII)
 _HASHTAG = re.compile(r"#\w*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z])|[#_]")
 _PICTURES = re.compile("[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\ud800-\udfff]+")
@@ -35,6 +37,11 @@ def plain_text(text: str) -> str:
     if not text.isascii():
         text = _PICTURES.sub(" ", normalize("NFKC", text)).replace("’", "'")
     return _HASHTAG.sub(lambda tag: _CAMEL_HUMP.sub(" ", tag[0]), _NOISE.sub(" ", text))
+
+
+def with_handles_spelt(text: str) -> str:
+    """A post may name a claim's subject only as @ChelseaClinton. Those that it replies to are left out."""
+    return _HANDLE.sub("#", _ADDRESSEES.sub("", text)) if "@" in text else text
 
 
 def passages_of(text: str) -> list[str]:

@@ -75,7 +75,7 @@ def fit(phrases: list[Phrase], targets: Floats, shares: Floats) -> Floats:
             ids = torch.tensor([piece for each in chosen for piece in each])
             sums = table(ids, torch.tensor([0, *map(len, chosen[:-1])]).cumsum(0), weights[ids])
             optimiser.zero_grad()
-            (1 - torch.cosine_similarity(sums, wanted[batch])).sum().backward()  # type: ignore[no-untyped-call]
+            (1 - torch.cosine_similarity(sums, wanted[batch])).sum().backward()
             optimiser.step()
     vectors: Floats = (table.weight.detach() * weights[:, None]).numpy()
     vectors[:4] = 0  # the marks, and "unknown"

@@ -192,7 +192,7 @@ def fit(texts: Sequence[tuple[torch.Tensor, torch.Tensor]], epochs: int = 7) -> 
                 tagger(states), labels.clamp(min=0), (labels != _UNKNOWN).float(), reduction="sum"
             )
             optimiser.zero_grad()
-            (losses / 500).backward()  # type: ignore[no-untyped-call]
+            (losses / 500).backward()
             optimiser.step()
             schedule.step()
     return tagger.eval()

@@ -21,6 +21,8 @@ POSTS = {
     "Bill Gates steckt Mikrochips in Impfstoffe, um uns zu überwachen": "chips",
     f"{FILLER} {CHIPS.claim}. {FILLER.replace('holiday', 'trip')}": "chips",
     f"{BRIDGE.claim}. And {CHIPS.claim}!": "chips",
+    "Bill Gates coloca microchips no frasco das vacinas para rastrear as pessoas": "chips",
+    "So @BillGates is putting microchips in vaccines to track people": "chips",
     BRIDGE.claim: None,
     "No, drinking bleach does not cure autism": None,
     "Fact check: the claim that Bill Gates is putting microchips in vaccines is false": None,
@@ -93,4 +95,6 @@ def test_after_any_changes_the_index_finds_what_a_plain_search_does():
             index.add(key, [held[key]])
         if rng.random() < 0.5:
             expected = {key: closeness(*cosines_of(query.apart()[0], each)) for key, each in held.items()}
-            assert dict(index.search(query, 8)[0]) == pytest.approx(expected, abs=1e-5)
+            assert {hit.key: hit.closeness for hit in index.search(query, 8)[0]} == pytest.approx(
+                expected, abs=1e-5
+            )
