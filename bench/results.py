@@ -13,8 +13,6 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-SEEDS = 3
-_BUILD_MODELS = Path(__file__).parents[1] / "scripts" / "build-models"
 _WORD_VECTORS = "--word-vectors=sentence-transformers/all-MiniLM-L6-v2"
 # Each is trained afresh on one side of its split.
 DETECTION = {
@@ -24,7 +22,7 @@ DETECTION = {
     "twitter-random": ("twitter", "--split=random"),
     "pheme-story": ("pheme", "--split=story", _WORD_VECTORS),
 }
-STANCE = ("rumoureval2017", "rumoureval2019")  # scored by the recipe of the bundled English model
+STANCE = ("rumoureval2017", "rumoureval2019")  # scored by the bundled English model
 _HEADLINES = (
     ("ced-claim", "accuracy_15m"),
     ("ced-claim", "accuracy_2h"),
@@ -58,13 +56,9 @@ def evaluate(report: Path, archive: Path, *options: str) -> None:
 def run(name: str, data: Path, out: Path) -> None:
     if name in DETECTION:
         archive, *options = DETECTION[name]
-        evaluate(out / f"{name}.json", data / f"{archive}.tar.xz", f"--seeds={SEEDS}", *options)
-        return
-    for seed in range(SEEDS):
-        model = out / f"seed-{seed}" / "en"
-        if not model.exists():
-            subprocess.run([_BUILD_MODELS, data, "en", f"--seed={seed}", f"--out={model}"], check=True)
-        evaluate(out / f"{name}.{seed}.json", data / f"{name}.tar.xz", f"--model={model}")
+        evaluate(out / f"{name}.json", data / f"{archive}.tar.xz", *options)
+    else:
+        evaluate(out / f"{name}.json", data / f"{name}.tar.xz", "--model=en")
 
 
 def reports_of(name: str, out: Path) -> list[Report]:
@@ -79,7 +73,7 @@ def print_tables(out: Path) -> None:
     def span(intervals: list[list[float]], form: str = "{:.3f}") -> str:
         return " to ".join(form.format(mean(bound)) for bound in zip(*intervals, strict=True))
 
-    print_row("test", "events", "figure", "model", "interval", "baseline", "lead", "seeds")
+    print_row("test", "events", "figure", "model", "interval", "baseline", "lead")
     for name, figure in _HEADLINES:
         if reports := reports_of(name, out):
             best = max(reports[0]["baselines"], key=lambda each: reports[0]["baselines"][each][figure])
@@ -91,7 +85,6 @@ def print_tables(out: Path) -> None:
                 span([report["intervals"][figure] for report in reports]),
                 f"{reports[0]['baselines'][best][figure]:.3f} {best}",
                 span([report["baselines"][best]["lead_intervals"][figure] for report in reports], "{:+.3f}"),
-                [seed[figure] for report in reports for seed in report.get("seeds", [report])],
             )
     print_row("test", *_ALERT_FIGURES, "false-alarm interval")
     for name in DETECTION:

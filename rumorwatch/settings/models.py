@@ -95,6 +95,9 @@ class TrainReaderSettings(LearningSettings):
         "a BERT-style model, by hub name or folder",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     )
+    review: list[Path] | None = _plain(
+        "PATH", Path, "archives of what it gets wrong, for a short second pass among other posts", nargs="+"
+    )
     posts: int = _plain(
         "N", number(int, 100, 10**8, "a whole number from 100"), "the most posts to show it", "80000"
     )

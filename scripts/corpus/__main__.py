@@ -1,6 +1,7 @@
-"""python -m scripts.corpus DATA OUT: writes an archive for each source, in four folders of OUT.
+"""python -m scripts.corpus DATA OUT: writes an archive for each source, in five folders of OUT.
 
 roots     lone posts, which the reader and the screens learn from
+review    made-up posts for the reader's second pass
 threads   threads with rumour labels or stances
 teacher   more stance labels, which only the teacher learns from
 left-out  sources that no model learns from
@@ -13,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rumorwatch.replay.readers import read_archive
-from scripts.corpus.made_up import harmless_posts, stance_threads, with_bystanders
+from scripts.corpus.made_up import harmless_posts, review_posts, stance_threads, with_bystanders
 from scripts.corpus.roots import Record, lone_posts, root
 from scripts.corpus.threads import as_records, ced, pheme, twitter15_16
 
@@ -32,6 +33,9 @@ def main(data: Path, out: Path) -> None:
         is_tested = all(record["split"] == "test" for record in records)
         write("left-out" if is_tested else "roots", source, records)
     write("roots", "made-up-harmless", harmless_posts())
+    review = list(review_posts())
+    write("review", "made-up-talk", (record for record in review if not record["label"]))
+    write("review", "made-up-statements", (record for record in review if record["label"]))
     posts = [record for records in sources.values() for record in records]
     ordinary = [record for record in posts if record["label"] is None]
     write("threads", "made-up-replies", with_bystanders(stance_threads(ordinary), posts))

@@ -10,6 +10,7 @@ from pathlib import Path
 from rumorwatch.core.scoring.wording import sentences_of
 from scripts.corpus.roots import Record, root
 
+_FILLINGS = {True: 14, False: 5}  # by whether it is English
 _THREAD_REPLIES, _BYSTANDERS = 8, 20
 
 
@@ -26,6 +27,20 @@ def harmless_posts() -> Iterator[Record]:
         about = [frame.format(group) for frame in table["about_groups"] for group in table["groups"]]
         for number, text in enumerate(about + table["small_talk"]):
             yield root(f"harmless-{language}-{number}", text, None, "train", language)
+
+
+def review_posts() -> Iterator[Record]:
+    """A sample of the ways to fill each frame, so that no frame is learnt by heart."""
+    rng = random.Random(0)
+    for language, table in _written("review.toml").items():
+        for kind, label in (("reports", "non-rumour"), ("talk", None), ("rumours", "rumour")):
+            texts = [
+                re.sub(r"\{(\w+)\}", lambda slot, table=table: rng.choice(table[slot[1]]), frame)
+                for frame in table.get(kind, ())
+                for _ in range(_FILLINGS[language == "en"])
+            ]
+            for number, text in enumerate(dict.fromkeys(texts)):
+                yield root(f"review-{language}-{kind}-{number}", text, label, "train", language)
 
 
 def with_bystanders(threads: Iterable[Record], posts: list[Record]) -> Iterator[Record]:

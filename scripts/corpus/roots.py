@@ -108,6 +108,10 @@ def _covid(recent: Path) -> Iterator[tuple[str, Record]]:
     for post in records_of(recent / "check-worthy.jsonl.xz"):
         if not post["check_worthy"]:
             split = part_of(post["id"], 1 if post["language"] in _ONE_SIDED else 0.3)
+            if post["language"] == "en" and split == "validation":
+                split = (
+                    "test"  # English has real traffic to set its threshold on, and these are all about COVID
+                )
             yield "not-check-worthy", root(post["id"], post["text"], None, split, post["language"])
 
 

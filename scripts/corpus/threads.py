@@ -19,7 +19,7 @@ _LABELS = {True: "rumour", False: "non-rumour", None: None}
 
 def as_records(events: Iterable[Event]) -> Iterator[Record]:
     for event in events:
-        about = {"label": _LABELS[event.is_rumour], "story": event.story, "split": event.split}
+        about = {"label": _LABELS[event.is_rumour], "story": event.story, "split": event.split or "train"}
         for post in event.posts:
             own = {"text": repaired(post.text), "stance": event.stances.get(post.id)}
             yield msgspec.to_builtins(post) | own | (about if post is event.posts[0] else {})

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.scoring.catalogue import BUNDLED, model_folders, open_catalogue
+from rumorwatch.core.scoring.catalogue import BUNDLED, BUNDLED_READER, model_folders, open_catalogue
 from rumorwatch.core.scoring.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
+from rumorwatch.settings.parser import parse_settings
 from tests.made_up import play, stream, tiny_model
 
 
@@ -37,6 +38,7 @@ def edited(**changes):
         (CARD_FILE, lambda content: content[:50], "cannot read .*model.json"),
         (CARD_FILE, None, "cannot read .*model.json"),
         (CARD_FILE, edited(format=4), "format 4; upgrade"),
+        (CARD_FILE, edited(format=1), "format 1, which is too old"),
         (CARD_FILE, edited(architecture={"encoder": "ngrams-1"}), "does not fit the architecture"),
         (CARD_FILE, edited(threshold=7), "threshold"),
         (CARD_FILE, edited(architecture={"encoder": "other"}), "encoder 'other'"),
@@ -58,7 +60,14 @@ def test_a_bundled_model_is_small_and_described(name):
     [folder] = model_folders(name)
     model = load_model(folder)
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 25_000_000
-    assert model.card.languages == [name]
+    assert sum(file.stat().st_size for file in BUNDLED_READER.iterdir()) <= 50_000_000
     assert model.card.positive_label
-    assert model.card.validation["false_alarm_rate"] <= model.card.false_alarm_rate
-    assert bool(model.stance) == (name == "en")
+    assert model.card.validation["ordinary_alarm_rate"] <= model.card.false_alarm_rate
+    assert model.stance
+
+
+def test_a_repeated_option_adds_a_model_that_takes_its_languages_from_the_bundled_ones(tmp_path):
+    save_model(tiny_model(0, ["fi", "de"]), tmp_path)
+    args = parse_settings(["replay", "posts.jsonl", f"--model={tmp_path}", "--model=auto"])
+    names = {code: each.model.card.name for code, each in open_catalogue(args.model).by_language.items()}
+    assert names.items() >= {"fi": "tiny", "de": "tiny", "fr": "multi", "en": "en", "zh": "zh"}.items()

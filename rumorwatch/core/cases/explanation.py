@@ -44,7 +44,8 @@ def explain(
         evidence=sorted([quoted_root, *replies], key=lambda post: -abs(post.share)),
         log_odds=_rounded(log_odds),
         bias=_rounded(sums.bias),
-        other_share=_rounded(other_push * shares.per_push + other_doubt * shares.per_doubt) + 0.0,
+        other_share=_rounded(other_push * shares.per_push + other_doubt * shares.per_doubt + shares.held)
+        + 0.0,
         stance_counts=dict(zip(STANCES, score.stance_counts, strict=False)),
         timeline=timeline,
         reach=sums.reach,

@@ -17,9 +17,11 @@ _SAMPLED_AUTHORS = 128
 _MOST_REACH = 2**62
 _NOBODY = -1 - EVIDENCE_POSTS
 
+_evidence_of = kernel(evidence_of)
+
 Bins = NDArray[Any]
 Hashes = NDArray[np.uint32]
-Trajectory = np.recarray[Any, Any]  # of SUMS, but for the peaks, which are those before the batch
+Trajectory = np.recarray[Any, Any]  # of SUMS, but for `peak_log_odds`, which is that before the batch
 
 
 class Scores(NamedTuple):
@@ -51,8 +53,8 @@ def accumulate(
         doubting.amounts,
     )
     trajectory, lengths = trajectory.view(np.recarray), stops - starts
-    for peak, of in (("peak_log_odds", log_odds_of), ("peak_evidence", evidence_of)):
-        sums[peak] = np.maximum(sums[peak], np.maximum.reduceat(of(trajectory), lengths.cumsum() - lengths))
+    peaks = np.maximum.reduceat(log_odds_of(trajectory), lengths.cumsum() - lengths)
+    sums["peak_log_odds"] = np.maximum(sums["peak_log_odds"], peaks)
 
     strongest = [score.strongest for score in score_states]
     changed = np.flatnonzero((origins >= 0).any(axis=1))
@@ -110,6 +112,9 @@ def _accumulate(
                     _rank(sums.influences.reshape(-1, 2), origins[run], pulls[row], row)
             sums.posts, sums.weight, sums.push = sums.posts + 1, sums.weight + weight, sums.push + push
             sums.doubt, sums.heard = sums.doubt + doubts[row], sums.heard + (weight > 0)
+            evidence = _evidence_of(sums)
+            if evidence > sums.peak_evidence:
+                sums.peak_evidence, sums.peak_hour = evidence, pulls[row].hour
             sums.reach = min(sums.reach + 1 + followers[row], _MOST_REACH)
             bin_stop = _add_to_bin(bins, first_bin, bin_stop, pulls[row].hour, weight, push)
             if hashes[row] < sums.author_bound:

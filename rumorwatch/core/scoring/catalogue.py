@@ -10,7 +10,7 @@ from rumorwatch.core.scoring.model import Model
 from rumorwatch.core.scoring.reader import READER_FOLDER
 from rumorwatch.core.text.language import UNDETERMINED
 
-BUNDLED = ("en", "zh")
+BUNDLED = ("en", "zh", "multi")
 BUNDLED_READER = BUNDLE_FOLDER / READER_FOLDER
 
 Choice = str | Sequence[str]  # the value of `--model`, or its values

@@ -22,7 +22,8 @@ _PASSAGE_BYTES = 260
 _LONG_BYTES = 420  # a longer root is read in passages
 _DILUTED_BYTES = 600  # and one this long is screened in passages too
 _BEST_PASSAGES = 2  # by the screen; the first and the last are read too
-_NO_CLAIM, _FULL_CLAIM = 0.1, 0.5  # the reader's chances of a claim, between which replies come to count
+_NO_CLAIM, _FULL_CLAIM = 0.3, 0.7  # the reader's chances of a claim, between which replies come to count
+_MERE_TALK = 2.0  # what a root that claims nothing loses, in log-odds
 _REMEMBERED_ROOTS = 50_000
 
 
@@ -75,7 +76,8 @@ class CloseReader:
         for at in {0, len(wordings) - 1, *np.argsort(-screens, kind="stable")[:_BEST_PASSAGES].tolist()}:
             log_odds, chance = self._reader.read(wordings[at])
             log_odds = plan.reader_weight * log_odds + plan.screen_weight * float(screens[at]) + plan.offset
-            claims.append(Claim(log_odds, min(max((chance - _NO_CLAIM) / (_FULL_CLAIM - _NO_CLAIM), 0), 1)))
+            strength = min(max((chance - _NO_CLAIM) / (_FULL_CLAIM - _NO_CLAIM), 0), 1)
+            claims.append(Claim(log_odds - _MERE_TALK * (1 - strength), strength))
         # The columns before the screen's are what `train --from` has taught it.
         taught = float(self._encoder.encode([text])[0, : plan.screen_column].sum(dtype=np.float64))
         best = max(claims)

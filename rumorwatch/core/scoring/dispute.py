@@ -14,34 +14,24 @@ from rumorwatch.core.scoring.features import Frame
 from rumorwatch.core.state.doubters import MOST_DOUBTERS, Doubter, count_doubters, post_key, unpack_doubters
 from rumorwatch.core.state.score_state import HASH_RANGE, ScoreState
 
-_NO_DOUBT, _FULL_DOUBT = 0.4, 0.8  # the chances of doubt between which a reply comes to count
+NO_DOUBT, _FULL_DOUBT = 0.3, 0.6  # the chances of doubt between which a reply comes to count
 _ECHO = 0.25  # what is left of a doubt whose text another account has just posted
 # Any large thread draws some doubt. After this many other replies, a doubter counts in inverse proportion.
-_FULLY_HEARD = 50
+_FULLY_HEARD = 30
 _LOUDEST = 5  # doubters that an alert can quote
 
-_DISPUTE_WEIGHT, _FREE_DOUBT, _DOUBT_SCALE = 3.0, 0.5, 2.0
-# AIM's mean may add this much, and never subtracts. That is less than the margin of a retraction.
-_MOST_FROM_AIM = 1.4
-
-
-def dispute_of(sums: Any) -> Any:
-    """In log-odds, of one `Sums` or of a trajectory."""
-    return _DISPUTE_WEIGHT * np.log1p(np.maximum(sums.doubt - _FREE_DOUBT, 0) / _DOUBT_SCALE)
-
-
-def aim_evidence_of(sums: Any) -> Any:
-    return np.minimum(np.maximum(sums.push / sums.weight, 0), _MOST_FROM_AIM)
+_DISPUTE_WEIGHT, _FREE_DOUBT, _DOUBT_SCALE = 3.0, 0.5, 1.5
 
 
 def evidence_of(sums: Any) -> Any:
-    """All that the replies add to a root that makes a claim."""
-    return dispute_of(sums) + aim_evidence_of(sums)
+    """The dispute and AIM's mean, in log-odds. Of one `Sums`, a trajectory, or a record in compiled code."""
+    dispute = _DISPUTE_WEIGHT * np.log1p(np.maximum(sums.doubt - _FREE_DOUBT, 0) / _DOUBT_SCALE)
+    return dispute + sums.push / sums.weight
 
 
 def doubts_in(frame: Frame, log_odds: Floats) -> Floats:
     """How much each post doubts, from 0 to 1. The root's own author never does."""
-    degrees = ((NUMPY.sigmoid(log_odds) - _NO_DOUBT) / (_FULL_DOUBT - _NO_DOUBT)).clip(0, 1)
+    degrees = ((NUMPY.sigmoid(log_odds) - NO_DOUBT) / (_FULL_DOUBT - NO_DOUBT)).clip(0, 1)
     standing = np.where(frame.counted, 1, _ECHO * (frame.authors != HASH_RANGE))
     doubts: Floats = degrees * standing * ~(frame.is_root | frame.by_root_author)
     return doubts

@@ -17,6 +17,7 @@ from rumorwatch.core.scoring.onnx_text import OnnxText
 
 READER_FOLDER = "reader"
 NETWORK_FILE, TOKENIZER_FILE = "reader.onnx", "tokenizer.json"
+_REPORT_WEIGHT = 2.0  # there are far more kinds of news than a reader has seen
 _REMEMBERED_WORDINGS = 4096  # a claim that spreads is posted many times over
 
 
@@ -33,7 +34,8 @@ class Reader:
         def read(wording: str) -> Impression:
             ordinary, report, rumour = np.exp(network.run(wording).astype(np.float64)).tolist()
             return Impression(
-                float(np.log(rumour / (ordinary + report))), (report + rumour) / (ordinary + report + rumour)
+                float(np.log(rumour / (ordinary + _REPORT_WEIGHT * report))),
+                (report + rumour) / (ordinary + report + rumour),
             )
 
         self.read = read

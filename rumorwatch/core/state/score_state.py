@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rumorwatch.core.records.posts import STANCES, Post
-from rumorwatch.core.state.doubters import post_key, unpack_doubters
+from rumorwatch.core.state.doubters import count_doubters, post_key, unpack_doubters
 from rumorwatch.core.state.stored_posts import Labelled, unpack_pull
 
 EVIDENCE_POSTS = 5
@@ -45,6 +45,7 @@ class Sums(NamedTuple):
     # The rest serve models with a reader. State format 3 lacks them, and is read as if they were zero.
     doubt: float = 0.0  # the sum of the doubters' amounts
     peak_evidence: float = 0.0
+    peak_hour: int = 0  # of that evidence
     heard: int = 0  # the posts that were no repeat
     passed_screen: int = 0
 
@@ -53,7 +54,7 @@ class Sums(NamedTuple):
 
 
 # These layouts are part of the stored format. Each is for numpy, and then for one record at a time.
-_SUMS_CODES = [*"ddddddd", *"qqq", f"{len(STANCES)}I", f"{2 * EVIDENCE_POSTS}f", *"ddIB"]
+_SUMS_CODES = [*"ddddddd", *"qqq", f"{len(STANCES)}I", f"{2 * EVIDENCE_POSTS}f", *"ddHIB"]
 _COUNTS_AT = Sums._fields.index("stance_counts")
 _INFLUENCES = slice(_COUNTS_AT + len(STANCES), _COUNTS_AT + len(STANCES) + 2 * EVIDENCE_POSTS)
 SUMS = np.dtype([(name, "<" + code) for name, code in zip(Sums._fields, _SUMS_CODES, strict=True)])
@@ -87,9 +88,7 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
     root_memory: bytes = b""
     recent: bytes = b""  # see `repeats`
     doubters: bytes = b""
-    loudest: tuple[
-        tuple[str, float, float], ...
-    ] = ()  # the id, weight and value of the replies that doubt most
+    loudest: tuple[tuple[str, float, float], ...] = ()  # the replies that doubt most: id, weight and value
 
     @property
     def sums(self) -> Sums:
@@ -147,7 +146,8 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
         for hour, bin_posts, bin_weight, bin_push in _BIN.iter_unpack(self.bins):
             posts, weight, push = posts + bin_posts, weight + bin_weight, push + bin_push
             doubt += doubt_by_hour[hour]
-            yield hour, sums._replace(posts=posts, weight=weight, push=push, doubt=doubt)
+            peak = sums.peak_evidence * (hour >= sums.peak_hour)
+            yield hour, sums._replace(posts=posts, weight=weight, push=push, doubt=doubt, peak_evidence=peak)
 
     @property
     def is_shrunk(self) -> bool:
@@ -178,6 +178,7 @@ class ScoreState(msgspec.Struct, array_like=True, frozen=True, gc=False):
         doubters = [each for each in unpack_doubters(self.doubters) if each.post != key]
         sums = sums._replace(
             doubt=sum(each.amount for each in doubters),
+            peak_evidence=sums.peak_evidence * (len(doubters) == count_doubters(self.doubters)),
             heard=max(sums.heard - (weight > 0), 0),
             weight=sums.weight - weight,
             push=sums.push - weight * value,

@@ -36,8 +36,13 @@ class Classifier(nn.Module):
         return logits
 
 
-def fine_tune(classifier: Classifier, texts: TokenIds, truth: Sequence[int], seed: int) -> None:
-    """One pass, in which the upper half of the layers learn. The lower half keeps the languages aligned."""
+def fine_tune(
+    classifier: Classifier, texts: TokenIds, truth: Sequence[int], seed: int, pace: float = 1
+) -> None:
+    """One pass, in which the upper half of the layers learn. The lower half keeps the languages aligned.
+
+    `pace` scales the learning rates.
+    """
     rng, labels = np.random.default_rng(seed), torch.tensor(truth)
     # Nearly by length, to pad little.
     order = np.argsort([len(ids) for ids in texts] + rng.uniform(0, 3, len(texts)))
@@ -55,7 +60,7 @@ def fine_tune(classifier: Classifier, texts: TokenIds, truth: Sequence[int], see
     optimizer = torch.optim.AdamW(groups, _LEARNING_RATE, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer,
-        lambda step: min((step + 1) / (_WARM_UP_SHARE * len(batches)), 1 - step / (len(batches) + 1)),
+        lambda step: pace * min((step + 1) / (_WARM_UP_SHARE * len(batches)), 1 - step / (len(batches) + 1)),
     )
     classifier.eval()  # dropout would cost a third of the time, and one pass hardly overfits
     for rows in with_progress(batches, "Fine-tuning"):

@@ -17,18 +17,26 @@ from rumorwatch.replay.training.roots import Kind, require_both_sides, root_text
 from rumorwatch.settings.models import TrainReaderSettings
 from rumorwatch.worker.commands.display import counted, make_console
 
+_OTHERS_PER_REVIEWED, _REVIEW_PACE = 6, 0.4
+
 
 def train_reader(args: TrainReaderSettings) -> None:
     check_destination(args.out, args.overwrite, (NETWORK_FILE, TOKENIZER_FILE))
     roots = root_texts([load_archive(path, args) for path in args.paths])
+    reviewed = root_texts([load_archive(path, args) for path in args.review or ()])
     require_both_sides(roots)
     torch.manual_seed(args.seed)
     pretrained, network = load_pretrained(args.base, "--base")
     tokenizer = pruned_tokenizer(pretrained.backend_tokenizer, network, roots)
-    lessons = choose_lessons([root for root in roots if not root.validates], args.posts, args.seed)
+    learning = [root for root in roots if not root.validates]
+    passes = [(choose_lessons(learning, args.posts, args.seed), 1.0)]
+    if reviewed:
+        others = choose_lessons(learning, _OTHERS_PER_REVIEWED * len(reviewed), args.seed + 1)
+        passes.append((others + [(root.wording, root.kind) for root in reviewed], _REVIEW_PACE))
     classifier = Classifier(network, len(Kind))
-    ids = [each.ids for each in tokenizer.encode_batch([text for text, _ in lessons])]
-    fine_tune(classifier, ids, [kind for _, kind in lessons], args.seed)
+    for lessons, pace in passes:
+        ids = [each.ids for each in tokenizer.encode_batch([text for text, _ in lessons])]
+        fine_tune(classifier, ids, [kind for _, kind in lessons], args.seed, pace)
 
     args.out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=args.out) as staging:
@@ -36,7 +44,8 @@ def train_reader(args: TrainReaderSettings) -> None:
         Path(staging, TOKENIZER_FILE).write_bytes(tokenizer.to_str().encode())
         for name in (NETWORK_FILE, TOKENIZER_FILE):
             shutil.move(Path(staging, name), args.out / name)
+    shown = sum(len(lessons) for lessons, _ in passes)
     make_console().print(
-        f"Wrote a reader to {args.out}, after showing it {counted(len(lessons), 'post')}. "
+        f"Wrote a reader to {args.out}, after showing it {counted(shown, 'post')}. "
         f"Next, give the same archives to `rumorwatch train --reader {args.out}`."
     )

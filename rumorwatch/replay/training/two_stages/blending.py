@@ -1,8 +1,8 @@
-"""Weighs the screen against the reader, and sets the thresholds, on roots that neither learnt from."""
+"""Scales the reader and the screen to log-odds, and sets the thresholds, on roots held out from both."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -22,10 +22,12 @@ from rumorwatch.replay.threshold import threshold_for_rate
 from rumorwatch.replay.training.roots import Kind, RootText, are_rumours, source_weights
 
 _READ_SHARE = 0.09  # of ordinary roots
-_LEAST_ORDINARY = 50  # in one language, to set a cut or a threshold of its own
+_LEAST_ROOTS = 50  # in one language, to set a cut or a threshold of its own
 # With fewer ordinary roots in a language, n-grams learn their topics, and may only choose what is read.
 _TRUSTED_ORDINARY = 10_000
-_REPORT_ALLOWANCE = 2  # news may alert this many times as often as ordinary traffic
+# Of the reader's weight. A fit gives the screen more, but it is wild on short texts.
+_SCREEN_PART = 0.3
+_REPORT_ALLOWANCE = 2  # each source of news may alert this many times as often as ordinary traffic
 _UNMEASURED_MARGIN = 1.0  # in log-odds, for a language with too few ordinary roots
 
 
@@ -44,7 +46,7 @@ def blend(
         ordinary = [
             r.event.posts[0].text for r in roots if r.language == language and r.kind == Kind.ORDINARY
         ]
-        if learnt[language, Kind.RUMOUR] and len(ordinary) >= _LEAST_ORDINARY:
+        if min(learnt[language, Kind.RUMOUR], len(ordinary)) >= _LEAST_ROOTS:
             cuts[language] = round(float(np.quantile(screen(ordinary), 1 - _READ_SHARE)), 4)
 
     screens = screen([root.wording for root in roots])
@@ -52,33 +54,41 @@ def blend(
     if len(set(compress(are_rumours(roots), is_read))) < 2:
         is_read = [True] * len(roots)
     is_trusted = all(learnt[language, Kind.ORDINARY] >= _TRUSTED_ORDINARY for language in languages)
+    part = _SCREEN_PART * is_trusted
     scores = [
-        (reader.read(root.wording).rumour_log_odds, own * is_trusted)
+        [reader.read(root.wording).rumour_log_odds + part * own]
         for root, own in compress(zip(roots, screens, strict=True), is_read)
     ]
     fit = LogisticRegression().fit(scores, are_rumours(roots)[is_read], source_weights(roots)[is_read])
-    of_reader, of_screen, offset = np.r_[fit.coef_[0], fit.intercept_].round(4).tolist()
-    return replace(plan, screen_cuts=cuts, reader_weight=of_reader, screen_weight=of_screen, offset=offset)
+    scale, offset = round(float(fit.coef_[0, 0]), 4), round(float(fit.intercept_[0]), 4)
+    weights = {"reader_weight": scale, "screen_weight": round(part * scale, 4), "offset": offset}
+    return replace(plan, screen_cuts=cuts, **weights)
 
 
 def with_thresholds(model: Model, roots: Sequence[RootText]) -> Model:
-    """The card's false-alarm rate must hold for ordinary traffic in each language, and over them all."""
+    """The false-alarm rate must hold in each language, and over all those that it learnt."""
     rate = model.card.false_alarm_rate or 0.0
     events = [Event(str(n), [replace(r.event.posts[0], event_id=str(n))]) for n, r in enumerate(roots)]
-    peaks = defaultdict(list)
+    peaks = defaultdict[tuple[str, Kind], list[float]](list)
+    news = defaultdict[tuple[str, str], list[float]](list)
     for root, result in zip(roots, score_to_the_end(events, Catalogue([model], 1.0)), strict=True):
         peaks[root.language, root.kind].append(result.peak_log_odds)
+        if root.kind == Kind.REPORT:
+            news[root.language, root.source].append(result.peak_log_odds)
 
-    def pooled(kind: Kind) -> list[float]:
-        return [peak for (_, own_kind), own in peaks.items() if own_kind == kind for peak in own]
+    def pooled(kind: Kind, languages: Iterable[str] = model.card.languages) -> list[float]:
+        return [peak for language in languages for peak in peaks.get((language, kind), [])]
 
-    least = max(threshold_for_rate(pooled(Kind.ORDINARY) or pooled(Kind.REPORT), rate), 0.5)
+    assert model.card.close_reading
+    learnt = pooled(Kind.ORDINARY, model.card.close_reading.screen_cuts)
+    least = max(threshold_for_rate(learnt or pooled(Kind.ORDINARY) or pooled(Kind.REPORT), rate), 0.5)
     thresholds = {}
     for language in model.card.languages:
-        ordinary, reports = (peaks.get((language, kind), []) for kind in (Kind.ORDINARY, Kind.REPORT))
-        own = [least, threshold_for_rate(ordinary, rate)] if len(ordinary) >= _LEAST_ORDINARY else []
-        if own and len(reports) >= _LEAST_ORDINARY:
-            own.append(threshold_for_rate(reports, _REPORT_ALLOWANCE * rate))
+        ordinary = peaks.get((language, Kind.ORDINARY), [])
+        own = [least, threshold_for_rate(ordinary, rate)] if len(ordinary) >= _LEAST_ROOTS else []
+        for (its_language, _), reports in news.items():
+            if own and its_language == language and len(reports) * rate >= 1:
+                own.append(threshold_for_rate(reports, _REPORT_ALLOWANCE * rate))
         thresholds[language] = max(own or [round(to_confidence(to_log_odds(least) + _UNMEASURED_MARGIN), 6)])
 
     def alerting(kind: Kind) -> float:

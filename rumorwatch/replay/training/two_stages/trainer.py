@@ -35,6 +35,8 @@ from rumorwatch.replay.training.vocabulary import tf_idf
 _MEANING = "a checkable claim that is false, or that a fact-checker would want to see"
 _ENOUGH_STANCES = 3000  # in one language; with fewer, the teacher's labels are added
 _TAUGHT_THREADS = 400
+# AIM learns as if half of all events were rumours. This takes about 1 from each value.
+_CAUTION = 0.2
 
 
 class Trained(NamedTuple):
@@ -51,23 +53,26 @@ def train_with_reader(
     require_both_sides(roots)
     learning = [root for root in roots if not root.validates]
     tested = {event.id for archive in archives for event in archive.events if event.split == "test"}
-    threads = [
-        replace(archive, events=[e for e in archive.events if len(e.posts) > 1 and e.id not in tested])
-        for archive in archives
-    ]
+    threads = [_threads_of(archive, tested) for archive in archives]
     own_threads = [replace(each, events=_in_languages(each.events, languages)) for each in threads]
     if sum(bool(event.stances) for each in own_threads for event in each.events) < FOLDS:
         raise UserError(
             f"a model with a reader learns doubt from stance labels, and needs {FOLDS} threads "
             "that have some in its languages; add such an archive, or tune a bundled model with --from"
         )
+    labels = Counter(event.is_rumour for each in own_threads for event in each.events)
+    if min(labels[True], labels[False]) < FOLDS:  # too few for AIM, which then gives every reply no value
+        for each in own_threads:
+            each.events = [replace(event, is_rumour=None) for event in each.events]
     corpus = build_corpus(own_threads, 0, recipe.seed)
 
     lessons = None
     if recipe.teacher:
         labelled = labelled_replies([event for each in threads for event in each.events])
         lessons = ask_teacher(recipe.teacher, labelled, corpus.events)
-    taught = replace(corpus, events=_with_taught_stances(corpus.events, lessons)) if lessons else corpus
+    validating = {root.event.id for root in roots if root.validates}
+    shown = [replace(event, is_rumour=None) if event.id in validating else event for event in corpus.events]
+    taught = replace(corpus, events=_with_taught_stances(shown, lessons) if lessons else shown)
     wordings = [root.wording for root in learning]
     base = DefaultProfile(taught, recipe, lessons, wordings).train_without(None)
 
@@ -101,8 +106,15 @@ def train_with_reader(
     )
     # The screen is the root's whole term, so AIM's own bias belongs with the replies, and goes.
     aim = model.aim | {"bias": 0 * model.aim["bias"], "root_output.bias": [plan.screen_bias]}
+    if corpus.independent_cases:
+        aim["post_output.bias"] = model.aim["post_output.bias"] - _CAUTION
     model = Model(card, model.encoder, aim, model.stance, reader)
     return Trained(with_thresholds(model, [root for root in roots if root.validates]), events)
+
+
+def _threads_of(archive: Archive, tested: set[str]) -> Archive:
+    events = (event for event in archive.events if len(event.posts) > 1 and event.id not in tested)
+    return replace(archive, events=[replace(event, source=event.source or archive.name) for event in events])
 
 
 def _in_languages(events: list[Event], languages: list[str]) -> list[Event]:
