@@ -4,6 +4,7 @@ from operator import attrgetter
 import pytest
 
 from rumorwatch.cli import main
+from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.core.records.posts import decode_post
 from rumorwatch.replay.backtest.demo import demo_posts
 from rumorwatch.replay.backtest.pacing import paced
@@ -15,7 +16,11 @@ from tests.platforms import whole_feed
 
 
 def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, capsys):
-    posts = [*stream(0), post("de", event="german", language="de"), post("r", "missing", event="rootless")]
+    posts = [
+        *stream(0),
+        post("de", text="Die Brücke ist seit heute gesperrt", event="german", language="de"),
+        post("r", "missing", event="rootless"),
+    ]
     archive = write_jsonl(
         tmp_path / "posts.jsonl", reversed(posts), lambda each: {"label": each.event_id == "e0"}
     )
@@ -121,7 +126,7 @@ def test_edits_deletions_and_verdicts_take_effect_at_their_times(tmp_path, tiny_
         tmp_path / "alerts",
     )
     assert read_archive(archive).stream() == [*entries[:3], entries[4], entries[3]]
-    for at, alerted in ((3599, [("b", "copy")]), (3601, [])):
+    for at in (3599, 3601):
         verdicts.write_text(f'{{"verdict": "confirmed", "event_id": "a", "at": {START + at}}}\n')
         main(
             [
@@ -133,4 +138,8 @@ def test_edits_deletions_and_verdicts_take_effect_at_their_times(tmp_path, tiny_
                 f"--alerts={alerts}",
             ]
         )
-        assert [(each["event_id"], each["reason"]) for each in read_jsonl(alerts)] == alerted
+        told = [(each["event_id"], each["reason"], each["at"]) for each in read_jsonl(alerts)]
+        assert told == [
+            ("a", "confirmed", rfc3339(START + at)),
+            ("b", "copy", rfc3339(START + max(at, 3600))),
+        ]

@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from rumorwatch.core.records.posts import Entry, Post
 from rumorwatch.replay.archive import Removal
 
 _CHUNK_ENTRIES = 20_000
 
+_Paced = TypeVar("_Paced", bound=Entry | Removal)
 
-def paced(entries: Iterable[Entry | Removal], speed: float | None) -> Iterator[list[Entry | Removal]]:
+
+def paced(entries: Iterable[_Paced], speed: float | None) -> Iterator[list[_Paced]]:
     """Yields the entries that are due, sleeping until some are. With no speed, all are due at once."""
-    due: list[Entry | Removal] = []
+    due: list[_Paced] = []
     started, origin = time.monotonic(), None
     for entry in entries:
         if speed and (at := entry.created_at if isinstance(entry, Post) else entry.deleted_at) is not None:
