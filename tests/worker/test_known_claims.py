@@ -156,6 +156,14 @@ def test_a_replay_alerts_on_a_known_claim_whatever_the_score(command, checks, tm
     assert alert["known_claim"].items() > ROW.items()
 
 
+def test_the_encoding_of_a_table_of_claims_leaves_a_json_archive_alone(command, tmp_path, tiny_folder):
+    (checks := tmp_path / "checks.csv").write_text(f"id,claim\ncafé,{DAM}\n", "utf-16")
+    write_jsonl(posts := tmp_path / "posts.jsonl", [root("e", DAM)])
+    options = "--encoding", "utf-16", "--model", tiny_folder, "--alerts", tmp_path / "alerts.jsonl"
+    assert command("replay", posts, "--known-claims", checks, *options)[0] == 0
+    assert read_jsonl(tmp_path / "alerts.jsonl")[0]["known_claim"]["id"] == "café"
+
+
 def test_a_running_worker_picks_up_claims_and_they_outlive_redis(
     command, checks, services, thread_worker, finish, kafka, redis_url, namespace
 ):

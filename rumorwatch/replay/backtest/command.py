@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ import msgspec
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.cases.files import CaseFiles
 from rumorwatch.core.errors import BadPost, UserError
+from rumorwatch.core.records.tables import DEFAULT_ENCODING
 from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.session import BATCH_POSTS, Session
@@ -52,7 +54,7 @@ def run_backtest(
         read_known_claims(args.known_claims, args.encoding, is_side_file=True) if args.known_claims else []
     )
     try:
-        recording = Recording(args, seen_by(args.model))
+        recording = Recording(_for_the_archive(args), seen_by(args.model))
         session = Session(catalogue, DiskStore() if recording.is_large else None)
         put_claims(known, session.case_store, session.case_store.write)
         stream = recording.stream_with(verdicts) if verdicts else recording.stream()
@@ -95,6 +97,17 @@ def run_backtest(
         ) from None
     summary.unmet = list(dict.fromkeys(_never_met(session, verdicts)))
     return summary
+
+
+def _for_the_archive(args: ReplaySettings) -> ReplaySettings:
+    """Beside a table of known claims, which --encoding is then for, an archive in JSON is UTF-8."""
+    if args.known_claims and _is_json(args.path) and not _is_json(args.known_claims):
+        return replace(args, encoding=DEFAULT_ENCODING)
+    return args
+
+
+def _is_json(path: Path) -> bool:
+    return any("json" in suffix.lower() for suffix in path.suffixes)
 
 
 def _never_met(session: Session, reviews: Sequence[Review]) -> Iterator[str]:
