@@ -12,9 +12,7 @@ from rumorwatch.core.scoring.reader import NETWORK_FILE, READER_FOLDER
 from rumorwatch.core.session import Session
 from tests.made_up import Played, deletion, edit, post
 
-CLAIM = (
-    "SHARE before they delete it!! Doctors admit that the new flu shot contains microchips and causes cancer"
-)
+CLAIM = "The government is spraying chemtrails to control the weather and the media is covering it up"
 REPORT = "The harbour bridge will close for three weeks in May for repairs, the city council said on Monday"
 WALK = "Took my dog to the beach this afternoon and he would not leave the water"
 DENIALS = [
