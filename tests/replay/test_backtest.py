@@ -4,8 +4,7 @@ from operator import attrgetter
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.records.posts import rfc3339
-from rumorwatch.core.records.posts import decode_post
+from rumorwatch.core.records.posts import decode_post, rfc3339
 from rumorwatch.replay.backtest.demo import demo_posts
 from rumorwatch.replay.backtest.pacing import paced
 from rumorwatch.replay.disk_store import DiskStore
