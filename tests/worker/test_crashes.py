@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import chain, repeat
 from operator import attrgetter
 
 import pytest
@@ -50,8 +51,9 @@ def test_a_crash_before_each_step(step, kafka, namespace, thread_worker, finish)
     def doom(worker):
         path, _, method = step.rpartition(".")
         part = attrgetter(path)(worker)
-        survived = [getattr(part, method)] * (method != "commit") * 2
-        calls = iter([*survived, lambda *_, **__: sys.exit("crash")])
+        real = getattr(part, method)
+        survived = [real] * (method != "commit") * 2
+        calls = chain(survived, [lambda *_, **__: sys.exit("crash")], repeat(real))  # closing commits too
         setattr(part, method, lambda *args, **more: next(calls)(*args, **more))
 
     produce(kafka, f"{namespace}.posts", RECORDS)
