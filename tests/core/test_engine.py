@@ -158,6 +158,13 @@ def test_a_lone_root_is_stored_small_and_takes_replies_as_if_it_had_not_been():
     assert everything(lone.feed([reply])) == everything(together)
 
 
+def test_an_alert_quotes_no_stance_that_a_later_root_brings():
+    catalogue = Catalogue([tiny_model(), tiny_model(1, ["zh"], with_stance=False)], threshold=0)
+    posts = [post("late", at=9, text="据说大桥今天封闭了"), post("early")]
+    whole, single = (Played(Session(catalogue)).feed(posts, batch) for batch in (2, 1))
+    assert (whole.alerts[0].root.stance, whole.alert_bytes()) == (None, single.alert_bytes())
+
+
 def test_a_long_chain_leaves_a_state_of_fixed_size():
     texts = [each.text for each in stream(0)]
     chain = [

@@ -155,6 +155,8 @@ def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     if not (state.root and state.score):
         return 0.0
     for post, stance in stored:
+        if event.steps:  # another model may give or take its stance, and those steps quote it as it was
+            event.supersede(post.id, known[post.id])
         # Its LSTM memory came from another root or model, and must not reach a reply.
         known[post.id] = pack_post(post, None if stance is None else STANCES.index(stance))
     root_id = state.root.id
