@@ -9,6 +9,7 @@ import argparse
 import gc
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -30,7 +31,8 @@ from tests.oracle import has_caught_up, topic_ends
 from tests.services import kafka_server, redis_server
 
 TICK_S, MOST_TICKS = 0.01, 2000
-PROBE = "BREAKING: gunman reportedly holding at least 12 hostages inside Velden station, witnesses say"
+PROBE_EVERY = 5  # ticks
+PROBE = "Drinking bleach cures autism, doctors are hiding it!"
 
 
 def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, count: int) -> list:
@@ -71,8 +73,11 @@ def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, f
         return len(posts) / (time.monotonic() - started), len(posts) / used_s
 
 
-def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> list[float]:
-    """Every tick's posts come with a made-up root that alerts at once. The broker dates each alert."""
+def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> dict[str, list[float]]:
+    """Some ticks' posts come with a made-up root that alerts at once. The broker dates each alert.
+
+    Every other such root has a new text, which the transformers must read. They remember the rest.
+    """
     sent_at_ms, each_tick = {}, round(rate * TICK_S)
     topics = Topics.of(namespace := f"paced-{each_tick}")
     outputs = [Output(topics.posts, *own_record(each)) for each in posts]
@@ -86,15 +91,24 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
         started = time.monotonic()
         for tick in ticks:
             time.sleep(max(started + tick * TICK_S - time.monotonic(), 0))
-            sent_at_ms[key := b"probe-%d" % tick] = time.time() * 1000
-            probe = Output(topics.posts, key, encode_post(post("p", text=PROBE, event=key.decode())))
-            publisher.publish([*outputs[tick * each_tick : (tick + 1) * each_tick], probe])
+            due = outputs[tick * each_tick : (tick + 1) * each_tick]
+            if tick % PROBE_EVERY == 0:
+                is_new = tick // PROBE_EVERY % 2
+                text = f"{PROBE} {tick} children cured" if is_new else PROBE
+                sent_at_ms[key := b"%s-%d" % (b"read" if is_new else b"remembered", tick)] = (
+                    time.time() * 1000
+                )
+                due.append(Output(topics.posts, key, encode_post(post("p", text=text, event=key.decode()))))
+            publisher.publish(due)
         print(f"offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
         store, ends = open_store(redis_url, namespace), topic_ends(kafka, topics.posts)
         wait_until(lambda: has_caught_up(store, ends), "it has caught up")
     with closing(TopicReader(Kafka([kafka]), topics.alerts)) as reader:
         alerted_at_ms = {each.key: each.timestamp for each in reader.read(reader.starts(), reader.ends())}
-    return [alerted_at_ms[key] - at for key, at in sent_at_ms.items()][len(ticks) // 10 :]
+    latencies = defaultdict(list)
+    for key, at in list(sent_at_ms.items())[len(sent_at_ms) // 10 :]:
+        latencies[key.decode().partition("-")[0]].append(alerted_at_ms[key] - at)
+    return latencies
 
 
 def main() -> None:
@@ -106,12 +120,9 @@ def main() -> None:
         (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))
         print(f"posts a second: one worker {one:,.0f}, two {two:,.0f} ({two / one:.2f}x), on shared cores")
         print(f"with a core each, from the workers' own CPU: {2 * two_cpu / one_cpu:.2f}x")
-        for share in (0.5, 0.25):
-            latencies = probe_latencies_ms(kafka.address, redis.url, posts, one * share)
+        for kind, latencies in probe_latencies_ms(kafka.address, redis.url, posts, one / 2).items():
             median, p99 = np.percentile(latencies, [50, 99])
-            print(
-                f"from produce to alert at {share:.0%} of full load: median {median:.0f} ms, p99 {p99:.0f} ms"
-            )
+            print(f"from produce to alert at half load, {kind}: median {median:.0f} ms, p99 {p99:.0f} ms")
 
 
 if __name__ == "__main__":
