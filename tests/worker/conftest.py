@@ -40,7 +40,8 @@ def thread_worker(services, tiny_folder, caplog):
     with ExitStack() as stack:
 
         def start(*args, **options):
-            worker = ThreadWorker(*services, "--model", tiny_folder, *args, **options)
+            model = () if "--model" in args else ("--model", tiny_folder)  # a second would be added to it
+            worker = ThreadWorker(*services, *model, *args, **options)
             stack.callback(worker.stop)
             return worker
 

@@ -130,7 +130,7 @@ def test_an_event_spread_over_added_partitions_has_one_state_and_one_alert(
     assert sum(b'"raised"' in value for value in alerts.values()) == 6
     expected = play(posts).session.states
     stored = open_store(redis_url, namespace).read(dict.fromkeys(expected, ()))
-    counted = [list(unpack_state(each.state).score.timeline())[-1][1] for each in stored]
+    counted = [list(unpack_state(each.state).score.timeline())[-1][1].posts for each in stored]
     assert counted == [state.posts for state in expected.values()]
 
 
