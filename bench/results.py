@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+SEEDS = 3  # of the paper profile's benchmarks
 _WORD_VECTORS = "--word-vectors=sentence-transformers/all-MiniLM-L6-v2"
 # Each is trained afresh on one side of its split.
 DETECTION = {
