@@ -20,7 +20,7 @@ def test_the_tutorial_leads_from_an_export_to_a_verdict(kafka, redis_url, namesp
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     port = free_port()
-    settings = {"kafka": kafka, "redis": redis_url, "namespace": namespace, "port": port, "metrics_port": 0}
+    settings = {"kafka": kafka, "redis": redis_url, "namespace": namespace, "metrics_port": 0}
     environment = os.environ | {f"RUMORWATCH_{name.upper()}": str(value) for name, value in settings.items()}
     environment |= {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
@@ -34,7 +34,9 @@ def test_the_tutorial_leads_from_an_export_to_a_verdict(kafka, redis_url, namesp
         return []
 
     with ExitStack() as stack:
-        for command in "".join(blocks).splitlines():
+        for command in (
+            "".join(blocks).replace("rumorwatch console", f"rumorwatch console --port {port}").splitlines()
+        ):
             if " verdict " in command:
                 wait_until(
                     lambda: sorted(each["events"] for each in cases("open")) == [1, 2], "both cases show"
