@@ -12,7 +12,7 @@ from tests.made_up import play, post, stream, write_jsonl
 
 
 def roots(seed, count=60):
-    """The bundled model takes every odd one for breaking news, and every even one for small talk."""
+    """The bundled model takes every even one for a false cure, and every odd one for news."""
     rng = random.Random(seed)
     frames = [
         "my aunt swears that {} {} tea cures it {} {}",
@@ -33,7 +33,7 @@ def test_verdicts_correct_a_bundled_model_and_leave_the_rest_of_it_alone(tmp_pat
     archive = write_jsonl(tmp_path / "posts.jsonl", roots(0))
     labels = tmp_path / "labels.csv"
     labels.write_text(
-        "event_id,label\n" + "".join(f"0-{n},{'dismissed' if n % 2 else 'confirmed'}\n" for n in range(60))
+        "event_id,label\n" + "".join(f"0-{n},{'confirmed' if n % 2 else 'dismissed'}\n" for n in range(60))
     )
     assert (
         main(["train", str(archive), f"--labels={labels}", "--from=auto", f"--out={tmp_path / 'ours'}"]) == 0
@@ -43,7 +43,7 @@ def test_verdicts_correct_a_bundled_model_and_leave_the_rest_of_it_alone(tmp_pat
     base, tuned = (
         open_catalogue(choice).by_language["en"].model for choice in ("en", str(tmp_path / "ours"))
     )
-    assert (alerted(roots(1), base), alerted(roots(1), tuned)) == ({1}, {0})
+    assert (alerted(roots(1), base), alerted(roots(1), tuned)) == ({0}, {1})
     assert (tuned.card.tuned_from, tuned.card.threshold) == (base.version, base.card.threshold)
     assert len(seen_by(str(tmp_path / "ours")) - seen_by("auto")) == 60
     before, after = play(stream(0), base), play(stream(0), tuned)
