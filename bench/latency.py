@@ -32,6 +32,7 @@ from tests.services import kafka_server, redis_server
 
 TICK_S, MOST_TICKS = 0.01, 2000
 PROBE_EVERY = 5  # ticks
+_POSTS = 100_000  # few enough not to repeat a root, which the reader would remember
 PROBE = "Drinking bleach cures autism, doctors are hiding it!"
 
 
@@ -114,7 +115,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
-    posts = archive(read_archive(parser.parse_args().archive).stream(), 200_000)
+    posts = archive(read_archive(parser.parse_args().archive).stream(), _POSTS)
     gc.freeze()  # or this process's own pauses would be measured
     with kafka_server() as kafka, redis_server() as redis:
         (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))

@@ -66,7 +66,8 @@ def test_a_flood_raises_no_alert_that_a_crowd_would(bundled, flood):
 def test_a_flood_retracts_no_alert_and_hides_no_doubt(bundled, flood):
     model, _, suspect, doubt, delight = bundled
     root = post("root", text=suspect)
-    just_reached = to_confidence(play([root], model).score().log_odds - 1e-6)
+    [alone] = play([root], model).session.results()
+    just_reached = to_confidence(alone.final.now - 1e-6)
     played = play([root, *flood(delight)], model, threshold=just_reached)
     assert played.session.case("e").status.is_active
     assert "retracted" not in [alert.type for alert in played.alerts]
