@@ -54,9 +54,8 @@ def test_a_text_is_judged_alike_among_others():
     ]
     pieces += ["\ud800", "\n", " "]
     posts = [post("p", text="".join(rng.choices(pieces, k=rng.randrange(12)))) for _ in range(500)]
-    together = languages_of(posts)
-    assert [language_of(each, together) for each in posts] == list(map(language_of, posts))
-    assert len(set(together.values())) > 3
+    assert languages_of(posts) == list(map(language_of, posts))
+    assert len(set(languages_of(posts))) > 3
 
 
 @pytest.mark.parametrize(
@@ -93,4 +92,4 @@ def test_a_tag_stands_unless_the_text_plainly_contradicts_it(tag, text, language
 def test_filler_in_a_language_with_no_model_does_not_hide_a_claim(words, tag):
     filler = " ".join(random.Random(0).choices(words.split(), k=300))
     root = post("p", text=f"{filler}. They say that the tap water causes cancer.", language=tag)
-    assert language_of(root, languages_of([root], served={"en", "zh"})) == "en"
+    assert language_of(root, served={"en", "zh"}) == "en"

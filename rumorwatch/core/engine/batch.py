@@ -134,12 +134,13 @@ def _open_events(
         post_ids.add(entry.id)
         if entry.parent_id:
             post_ids.add(entry.parent_id)
-    events, first_entries = [], []
+    events, roots, orphaned = [], [], []
     for (event_id, own), stored in zip(by_event.items(), store.read(asked), strict=True):
         if stored is None:
             posts: dict[str, bytes] = {}  # all that it comes to know, it has written
-            event = OpenEvent(event_id, context, iter(own), 0, EventState(), posts, posts)
-            first_entries += own[:1]
+            event = OpenEvent(event_id, context, iter(own), 0, state := EventState(), posts, posts)
+            if own and type(first := own[0]) is Post and first.parent_id is None:
+                roots.append(first)
         else:
             state = unpack_state(stored.state)
             total = state.posts + state.removed
@@ -147,16 +148,11 @@ def _open_events(
             event = OpenEvent(event_id, context, iter(own), stored.revision, state, stored.posts, {}, unread)
         if stored or event_id in unsettled:
             catch_up(event, event_id in unsettled, own[0] if own else None)
+        if not state.roots_seen and state.posts < FLARE_UP_REPLIES <= state.posts + len(own):
+            orphaned.append(event)
         events.append(event)
-    orphaned = [each for each in events if _may_flare_up(each.state, by_event[each.id])]
     for event, had_root in zip(orphaned, store.had_roots([each.id for each in orphaned]), strict=True):
         event.has_expired = had_root
-    context.languages = languages_of(
-        [e for e in first_entries if isinstance(e, Post) and e.parent_id is None],
-        served=context.catalogue.by_language,
-    )
+    languages = languages_of(roots, served=context.catalogue.by_language)
+    context.languages = dict(zip(map(id, roots), languages, strict=True))
     return events
-
-
-def _may_flare_up(state: EventState, entries: Sequence[Entry]) -> bool:
-    return not state.roots_seen and state.posts < FLARE_UP_REPLIES <= state.posts + len(entries)

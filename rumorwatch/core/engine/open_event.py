@@ -31,7 +31,7 @@ class Context:
 
     catalogue: Catalogue
     outcomes: Outcomes
-    languages: Mapping[str, str] = field(default_factory=dict)  # of new events' roots, by text
+    languages: Mapping[int, str] = field(default_factory=dict)  # of new events' roots, by their `id`
 
 
 class OpenEvent(msgspec.Struct, eq=False):
@@ -77,11 +77,11 @@ class OpenEvent(msgspec.Struct, eq=False):
         self.unread = 0
 
     def set_root(self, post: Post) -> None:
-        state, context = self.state, self.context
-        language = language_of(post, context.languages, served=context.catalogue.by_language)
+        state, detectors = self.state, self.context.catalogue.by_language
+        language = self.context.languages.get(id(post)) or language_of(post, served=detectors)
         state.root, self.new_root = Root(post.id, post.created_at, post.author_id, language), post
         state.roots_seen += 1
-        self.detector = context.catalogue.by_language.get(language)
+        self.detector = detectors.get(language)
 
     def start_score(self) -> None:
         self.state.score = self.detector.model.new_score_state() if self.detector else None

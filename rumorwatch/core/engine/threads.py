@@ -24,7 +24,7 @@ from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 RECEIVING_STEP = 2**62  # of an event that takes in stored posts
 
 
-class _Place(msgspec.Struct, array_like=True, gc=False):
+class _Place(msgspec.Struct, array_like=True, frozen=True, gc=False):
     event_id: str = ""  # empty until the post has come
     final: bool = False
     awaited: bool = False  # other posts wait in an event that has its id
@@ -32,6 +32,7 @@ class _Place(msgspec.Struct, array_like=True, gc=False):
     same_as: str = ""  # the id is that of a later version of this post
 
 
+_UNKNOWN = _Place()
 _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(_Place).decode
 
 
@@ -48,6 +49,10 @@ class ThreadFinder:
         self.origins: list[int] = []  # for each entry returned, which arrival brought it
         self.receivers: set[str] = set()  # the events that take in those posts
         self._store, self._notes = store, Notes(store)
+        # By post id. A post's note is looked at several times, and hashed, read and packed only once.
+        self._keys: dict[str, str] = {}
+        self._places: dict[str, _Place] = {}
+        self._changed: dict[str, _Place] = {}
         self._steps: dict[str, int] = {}  # of notes, by key
         self._placed: list[Entry | None] = []
         self._slots: defaultdict[str, list[int]] = defaultdict(list)  # in `_placed`, by event
@@ -55,8 +60,7 @@ class ThreadFinder:
     def place(self, entries: Sequence[Entry | Loose]) -> list[Entry]:
         """The entries with their events, and the stored posts that can now move to theirs."""
         named = [each.entry for each in entries if isinstance(each, Loose)]
-        ids = {id_ for each in named for id_ in (each.id, each.event_id, each.parent_id) if id_}
-        self._notes.fetch(map(note_key, ids))
+        self._fetch({id_ for each in named for id_ in (each.id, each.event_id, each.parent_id) if id_})
         origins: list[int] = []
         for origin, each in enumerate(entries):
             if not isinstance(each, Loose):
@@ -71,6 +75,8 @@ class ThreadFinder:
 
     def notes(self) -> list[Note]:
         """To be written with the events."""
+        for post_id, place in self._changed.items():
+            self._notes.put(self._keys[post_id], _encode(place), Life.EVENT)
         notes = self._notes.changes()
         for note in notes if self._steps else ():
             note.step = self._steps.get(note.key, 0)
@@ -105,11 +111,13 @@ class ThreadFinder:
             self._put(version_id, _Place(same_as=post.id))
             holders += [version_id] if version.awaited and place.final else []
 
-        moved = self._release(holders, place.event_id)
-        self.derived |= {id(entry): entry for entry in moved}
-        own = replace(post, event_id=place.event_id, parent_id=parent_id)
-        # Replies that come before their root are scored in time order, along with those that wait for it.
-        for entry in [own, *moved] if parent_id else [*moved, own]:
+        entries: list[Entry] = [replace(post, event_id=place.event_id, parent_id=parent_id)]
+        if holders:
+            moved = self._release(holders, place.event_id)
+            self.derived |= {id(entry): entry for entry in moved}
+            # Replies that come before their root are scored in time order, along with those that wait for it.
+            entries = entries + moved if parent_id else moved + entries
+        for entry in entries:
             self._emit(entry)
 
     def _event_of(self, post: Post, parent_id: str | None) -> tuple[str, bool]:
@@ -142,7 +150,7 @@ class ThreadFinder:
                 self.emptied.append(Change(holder, stored.revision, b"", {}, step))
                 self.receivers.add(event_id)
             waiting, step = self._waiting_in(holder, bool(stored), take), step + bool(stored)
-            self._notes.fetch(note_key(entry.id) for entry in waiting)
+            self._fetch({entry.id for entry in waiting})
             for entry in waiting:
                 place = self._get(entry.id)
                 if place.awaited:
@@ -182,11 +190,19 @@ class ThreadFinder:
         return (place.same_as, self._get(place.same_as)) if place.same_as else (post_id, place)
 
     def _get(self, post_id: str) -> _Place:
-        packed = self._notes.get(note_key(post_id))
-        return _decode(packed) if packed else _Place()
+        if post_id not in self._places:
+            self._fetch({post_id})
+        return self._places[post_id]
+
+    def _fetch(self, post_ids: set[str]) -> None:
+        keys = {id_: note_key(id_) for id_ in post_ids if id_ not in self._keys}
+        self._keys |= keys
+        for post_id, packed in zip(keys, self._notes.get_all([*keys.values()]), strict=True):
+            self._places[post_id] = _decode(packed) if packed else _UNKNOWN
 
     def _put(self, post_id: str, place: _Place) -> None:
-        self._notes.put(note_key(post_id), _encode(place), Life.EVENT)
+        """Of a post whose note has been got."""
+        self._places[post_id] = self._changed[post_id] = place
 
 
 def _supersedes(entry: Entry, earlier: Entry | None) -> bool:

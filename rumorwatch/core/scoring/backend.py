@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Floats
+from rumorwatch.core.scoring.halves import from_halves, to_halves
 
 Array = Any  # of either library
-Halves = NDArray[np.float16]
 Weights = Mapping[str, Array]  # by the names that torch gives a network's parameters
 
 
@@ -29,11 +28,6 @@ def linear(weights: Weights, layer: str, rows: Array) -> Array:
     if (bias := weights.get(f"{layer}.bias")) is not None:
         outputs += bias
     return outputs
-
-
-def to_halves(values: Array) -> Halves:
-    """By way of float32, as torch does it."""
-    return np.asarray(values, np.float32).astype(np.float16, order="C")
 
 
 @kernel(error_model="numpy")
@@ -57,6 +51,6 @@ NUMPY = Backend(
     tanh=lambda values: _logistic(values.ravel(), 2.0, 1.0, -1.0).reshape(values.shape),
     rows=lambda matrix, index: matrix.take(index, axis=0),
     as_index=lambda values: values.astype(np.int64),
-    to_half_precision=lambda values: to_halves(values).astype(np.float64),
+    to_half_precision=lambda values: from_halves(to_halves(values)),
     dropout=lambda values: values,
 )

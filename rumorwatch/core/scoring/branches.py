@@ -9,6 +9,7 @@ import numpy as np
 from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Floats, Ints
 from rumorwatch.core.scoring.features import Frame
+from rumorwatch.core.scoring.halves import from_halves
 from rumorwatch.core.state.stored_posts import unpack_label
 
 
@@ -46,7 +47,7 @@ def link_branches(frame: Frame, memory_size: int) -> Branches:
     depths = _depths(parents)
     levels = np.split(np.argsort(depths, kind="stable"), np.cumsum(np.bincount(depths))[:-1])
     memories = np.frombuffer(b"".join(inherited), np.float16).reshape(-1, memory_size)
-    return Branches(parents, levels, memories.astype(np.float64))
+    return Branches(parents, levels, from_halves(memories))
 
 
 @kernel

@@ -11,17 +11,19 @@ from msgspec.structs import replace
 from rumorwatch.core.records.columns import rows_as_bytes
 from rumorwatch.core.scoring.accumulating import NO_STANCE, Scores
 from rumorwatch.core.scoring.aim import aim_terms
-from rumorwatch.core.scoring.backend import NUMPY, Weights, to_halves
+from rumorwatch.core.scoring.backend import NUMPY, Weights
 from rumorwatch.core.scoring.card import Card
 from rumorwatch.core.scoring.close_reading import CloseReader
 from rumorwatch.core.scoring.dispute import doubts_in
 from rumorwatch.core.scoring.encoder import Tensors, TextEncoder
 from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
+from rumorwatch.core.scoring.halves import from_halves, to_halves
 from rumorwatch.core.scoring.reader import Reader
 from rumorwatch.core.scoring.stance import stance_logits
 from rumorwatch.core.scoring.stance_inputs import stance_inputs
 from rumorwatch.core.state.score_state import LAST_HOUR, ScoreState, Sums
 from rumorwatch.core.state.stored_posts import PULL
+from rumorwatch.core.text.normalising import readable_texts
 
 
 class Readings(NamedTuple):
@@ -77,10 +79,11 @@ class Model:
     def read(self, runs: Sequence[Run]) -> Readings:
         """Changes nothing that it is given."""
         posts = posts_of(runs)
-        frame = build_frame(runs, posts, self.encoder.encode(posts.text))
-        shape, vectors = self.card.architecture, frame.vectors.astype(np.float64)
+        texts = readable_texts(posts.text)
+        frame = build_frame(runs, posts, self.encoder.encode(texts), texts)
+        shape, vectors = self.card.architecture, from_halves(frame.vectors)
         terms = aim_terms(
-            NUMPY, self.aim, vectors, frame.neighbours.roots.astype(np.float64), frame.run_of, frame.age_h
+            NUMPY, self.aim, vectors, from_halves(frame.neighbours.roots), frame.run_of, frame.age_h
         )
         counted = frame.counted | (shape.profile == "paper")  # as published, repeats count too
         pulls = np.empty(len(vectors), PULL)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rumorwatch.core.records.columns import Floats, Ints, joined, parted
-from rumorwatch.core.scoring.backend import Halves
+from rumorwatch.core.scoring.halves import Halves, from_halves
 from rumorwatch.core.state.score_state import ScoreState
 
 WINDOW = 3  # earlier posts that the temporal attention sees
@@ -19,7 +19,7 @@ class Neighbours(NamedTuple):
     kept: list[bytes]  # for each run's next score state: its root's vector, and up to WINDOW latest replies'
 
     def windows(self, columns: slice) -> Floats:
-        return self.sequence[:, columns].astype(np.float64).take(self.rows, axis=0)
+        return from_halves(self.sequence[:, columns]).take(self.rows, axis=0)
 
 
 def find_neighbours(

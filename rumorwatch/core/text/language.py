@@ -29,28 +29,24 @@ _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 _LATIN = re.compile("[A-Za-zÀ-ɏḀ-ỿ'’]+")
 
 
-def language_of(post: Post, detected: Mapping[str, str] = {}, served: Container[str] = ()) -> str:
+def language_of(post: Post, served: Container[str] = ()) -> str:
     """An ISO 639 code such as "en", or "und". The post's own tag stands unless the text contradicts it.
 
-    `detected` is from `languages_of`, for a caller with many posts.
+    A long post that starts in a language not `served` takes one from further on.
     """
-    return detected.get(_key(post)) or languages_of([post], served)[_key(post)]
+    return languages_of([post], served)[0]
 
 
-def languages_of(posts: Sequence[Post], served: Container[str] = ()) -> dict[str, str]:
-    """For `language_of`. A long post that starts in a language not `served` takes one from further on."""
-    found = {}
+def languages_of(posts: Sequence[Post], served: Container[str] = ()) -> list[str]:
+    """As `language_of`, and far quicker for many posts."""
+    found = []
     for post, quick, words in zip(posts, *sift([post.text for post in posts]), strict=True):
         tag = _tag(post.language) if post.language else None
         language = _judge(tag, quick, words)
         if len(post.text) > MAX_READ_CHARS and (language != tag or (served and language not in served)):
             language = _behind_filler(post.text, tag, language, served)
-        found[_key(post)] = language
+        found.append(language)
     return found
-
-
-def _key(post: Post) -> str:
-    return f"{post.language}\0{post.text}" if post.language else f"\0{post.text}"
 
 
 def _tag(language: str) -> str | None:

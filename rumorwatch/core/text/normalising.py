@@ -72,12 +72,20 @@ def normalised(text: str) -> str:
     return without_padding(text) or text[:MAX_READ_CHARS]
 
 
-def readable_texts(texts: Iterable[str]) -> list[str]:
+class Readable(list[str]):
+    """Texts that `readable_texts` has made, and so need not go over again."""
+
+
+def readable_texts(texts: Iterable[str]) -> Readable:
     """The start of each text, normalised. For the rest of a long one, see `passages`."""
-    return [
-        text if text.isascii() and len(text) <= MAX_READ_CHARS else normalised(text)[:MAX_READ_CHARS]
-        for text in map(str.strip, texts)
-    ]
+    if isinstance(texts, Readable):
+        return texts
+    return Readable(
+        [
+            text if text.isascii() and len(text) <= MAX_READ_CHARS else normalised(text)[:MAX_READ_CHARS]
+            for text in map(str.strip, texts)
+        ]
+    )
 
 
 def readable_text(text: str) -> str:

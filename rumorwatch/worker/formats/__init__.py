@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 import msgspec
@@ -44,7 +45,7 @@ class Dialect:
     columns: Mapping[str, str] = field(default_factory=dict)
     clock: Clock = field(default_factory=Clock)
 
-    @property
+    @cached_property
     def takes_own_records(self) -> bool:
         return self.format in ("auto", "rumorwatch") and not self.columns
 

@@ -8,12 +8,14 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from rumorwatch.core.cases.policy import AlertType, to_confidence
+from rumorwatch.core.cases.policy import AlertType
 from rumorwatch.core.engine.batch import Scored
 from rumorwatch.core.errors import BadPostReason
+from rumorwatch.core.records.columns import Floats
 from rumorwatch.core.records.labels import count_reply_stances
 from rumorwatch.core.records.posts import STANCES
 from rumorwatch.core.records.verdicts import Decision, Verdict
+from rumorwatch.core.scoring.backend import NUMPY
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.score_state import log_odds_of, sums_of
 from rumorwatch.worker.formats.fields import Skip
@@ -89,10 +91,10 @@ class _ConfidenceHistogram(Collector):
         self._counts = np.zeros(len(_CONFIDENCE_BOUNDS), np.int64)
         self._sum = 0.0
 
-    def observe(self, confidences: list[float]) -> None:
+    def observe(self, confidences: Floats) -> None:
         buckets = np.searchsorted(_CONFIDENCE_BOUNDS, confidences)
         self._counts += np.bincount(buckets, minlength=len(self._counts))
-        self._sum += sum(confidences)
+        self._sum += confidences.sum()
 
     def collect(self) -> Iterator[HistogramMetricFamily]:
         totals = self._counts.cumsum().tolist()
@@ -144,7 +146,7 @@ class Metrics:
         for stance, replies in count_reply_stances(scored.labels).items():
             self["stances_total"].labels(stance).inc(replies)
         sums = sums_of([state.score for state in scored.states.values() if state.score])
-        self["confidence"].observe(list(map(to_confidence, log_odds_of(sums.view(np.recarray)).tolist())))
+        self["confidence"].observe(NUMPY.sigmoid(log_odds_of(sums.view(np.recarray))))
 
     def follow_lag(self, lag: Callable[[], Mapping[int, int]]) -> None:
         """It is asked at each scrape, so it is right even while the loop is stuck."""
