@@ -103,8 +103,9 @@ class Session:
         alerts = self._store(self.cases.take(scored, reviews))
         self.store.write(scored.changes, notes=scored.notes)
         if claim_ids := self.cases.awaiting_look_back():
-            for page in _pages(self.store.event_ids()):
-                alerts += self._store(self.cases.look_back(claim_ids, page))
+            search = self.cases.start_look_back(claim_ids)
+            for page in _pages(self.store.event_ids() if search else ()):
+                alerts += self._store(self.cases.look_back(search, page))
             self._store(self.cases.finish_look_back(claim_ids))
         alerts.sort(key=lambda alert: datetime.fromisoformat(alert.at))
         return Outcome(alerts, scored.labels, scored.outcomes)

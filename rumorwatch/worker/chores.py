@@ -70,8 +70,9 @@ class Chores:
     def _look_back(self, claim_ids: list[str], due: list[str]) -> Iterator[None]:
         """Finds the stored copies of confirmed claims. For those that are `due`, this is the second look."""
         steps = self._steps
-        for page in steps.store.pages_of_events():
-            self._file(partial(steps.cases.look_back, claim_ids, page, steps.erasures.ledger))
+        search = steps.cases.start_look_back(claim_ids)
+        for page in steps.store.pages_of_events() if search else ():
+            self._file(partial(steps.cases.look_back, search, page, steps.erasures.ledger))
             if not due and time.monotonic() >= self._second_look_at[claim_ids[0]]:
                 return
             yield

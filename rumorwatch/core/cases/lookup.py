@@ -35,7 +35,16 @@ def root_texts(store: EventReader, states: Mapping[str, EventState]) -> dict[str
 
 
 def stored_roots(store: EventReader, event_ids: Sequence[str]) -> dict[str, str]:
-    return root_texts(store, stored_states(store, list(dict.fromkeys(event_ids))))
+    """Their texts. Most roots have the id of their event, and then one read is enough."""
+    asked = {event_id: (event_id,) for event_id in event_ids}
+    texts, others = {}, {}
+    for event_id, stored in zip(asked, store.read(asked), strict=True):
+        if stored and (root := (state := unpack_state(stored.state)).root):
+            if (packed := stored.posts.get(root.id)) is None:
+                others[event_id] = state
+            elif packed != REMOVED:
+                texts[event_id] = unpack_post(event_id, root.id, packed)[0].text
+    return texts | root_texts(store, others)
 
 
 def detector_that_scored(catalogue: Catalogue, state: EventState) -> Detector | None:

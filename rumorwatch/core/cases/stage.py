@@ -7,20 +7,17 @@ from typing import NamedTuple
 
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.cases.assessment import may_alert
-from rumorwatch.core.cases.claims import decision
 from rumorwatch.core.cases.desk import Desk, Position
 from rumorwatch.core.cases.files import CaseFiles, decode_ids, pack
 from rumorwatch.core.cases.following import Follower
 from rumorwatch.core.cases.forgetting import forget
 from rumorwatch.core.cases.grouping import LOOK_BACK, Grouping
 from rumorwatch.core.cases.indexes import Indexes
-from rumorwatch.core.cases.judging import review, standing_in
-from rumorwatch.core.cases.lookup import stored_roots
-from rumorwatch.core.cases.telling import Teller
+from rumorwatch.core.cases.judging import review
+from rumorwatch.core.cases.look_back import LookBack
 from rumorwatch.core.engine.batch import Scored
 from rumorwatch.core.engine.erasure import Ledger
 from rumorwatch.core.engine.leads import Lead, Standing
-from rumorwatch.core.matching.index import ClaimIndex
 from rumorwatch.core.records.verdicts import Review
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.store import CaseReader, EventReader, Life, Note
@@ -73,33 +70,13 @@ class Cases:
         [packed] = self._store.read_notes([LOOK_BACK])
         return decode_ids(packed) if packed else []
 
-    def look_back(
-        self, claim_ids: Sequence[str], event_ids: Sequence[str], erased: Ledger | None = None
-    ) -> Filed:
-        """Alerts on those of these stored events that are copies of these confirmed claims."""
-        desk, wanted = self._desk(erased), ClaimIndex()
-        desk.files.fetch_claims(claim_ids)
-        at = 0.0
-        for claim_id in claim_ids:
-            claim = desk.files.claim(claim_id)
-            if claim.verdict and claim.verdict.verdict == "confirmed":
-                wanted.put(claim_id, [wording.imprint for wording in claim.wordings])
-                at = max(at, claim.verdict.at)
-        roots = stored_roots(self._events, event_ids) if wanted else {}
-        suspects = list(compress(roots, wanted.screen(list(roots.values())))) if roots else []
-        for lead in desk.stored_leads(suspects, at):
-            teller, now = Teller(desk, lead), standing_in(lead)
-            # What a reviewer has judged, or has put in a claim, stays where it is.
-            if (
-                now
-                and now.root
-                and decision(teller.verdict) in (None, "undone")
-                and not teller.case.regrouped_at
-            ):
-                root = teller.post(now.root.id)[0]
-                if desk.grouping.join_if_copy(teller.case, root):
-                    teller.note_root(now.root, root.text)
-                    teller.settle(now)
+    def start_look_back(self, claim_ids: Sequence[str]) -> LookBack:
+        return LookBack(CaseFiles(self._store), claim_ids)
+
+    def look_back(self, search: LookBack, event_ids: Sequence[str], erased: Ledger | None = None) -> Filed:
+        """Alerts on those of these stored events that are copies of the claims that are sought."""
+        desk = self._desk(erased)
+        search.alert_on_copies(desk, event_ids)
         return Filed(desk.alerts, desk.files.changes())
 
     def finish_look_back(self, claim_ids: Sequence[str]) -> Filed:

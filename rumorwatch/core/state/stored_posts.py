@@ -49,5 +49,6 @@ def pack_post(post: Post, stance: int | None = None, memory: bytes = b"", pull: 
 
 def unpack_post(event_id: str, post_id: str, packed: bytes) -> tuple[Post, Stance | None]:
     label = unpack_label(packed)
-    values: list[Any] = [tuple(v) if isinstance(v, list) else v for v in _decode_fields(label.fields)]
-    return Post(post_id, event_id, *values), None if label.stance is None else STANCES[label.stance]
+    post = Post(post_id, event_id, *_decode_fields(label.fields))
+    post.mentions, post.follows = tuple(post.mentions), tuple(post.follows)  # they were stored as lists
+    return post, None if label.stance is None else STANCES[label.stance]
