@@ -43,12 +43,16 @@ class Run(NamedTuple):
 def filled_topic(kafka: str, records: Sequence[Record], topic: str | None = None) -> str:
     topic = topic or f"posts-{secrets.token_hex(4)}"
     for start in range(0, len(records), 50_000):
-        produce(kafka, topic, records[start : start + 50_000])
+        produce(kafka, topic, records[start : start + 50_000], "confluent")
     return topic
 
 
 def cpu_s(pid: int) -> float:
     return sum(psutil.Process(pid).cpu_times()[:2])
+
+
+def peak_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def drain(
@@ -80,8 +84,10 @@ def drain(
         worker = stack.enter_context(live_worker(log, *options, command=command))
         pid, store = worker.process.pid, open_store(url, namespace)
 
-        def stored() -> int:  # asked of Redis, since a scrape would cost the worker CPU
-            return sum(filter(None, store.offsets(ends).values()))
+        def stored() -> int:
+            """Asked of one bucket: a scrape would cost the worker CPU, and asking all of them, Redis."""
+            offsets = store.link.client.hgetall(store.buckets.keys("offsets")[0])
+            return sum(int(offsets.get(partition.encode(), 0)) for partition in ends)
 
         def reading() -> list[float]:
             infos = [each.info("default") for each in clients]
@@ -101,7 +107,7 @@ def drain(
             timed / worker_s,
             max(redis[: len(clients)]) / timed * 1e6,
             max(redis[len(clients) :]) / timed,
-            int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024,
+            peak_mb(pid),
             first_batch_s,
             worker.metric("rumorwatch_alerts_total", type="raised") / posts,
             stages,

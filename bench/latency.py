@@ -1,12 +1,14 @@
 """Time from producing a post until its alert is on the topic, and what a second worker adds.
 
-    python -m bench.latency ARCHIVE
+    python -m bench.latency ARCHIVE [--mix threads]
 
-Full load is measured first, as the rate at which one worker drains the archive mix.
+Full load is measured first, as the rate at which one worker drains the mix. The roots of `threads` come at an
+even rate, and those of `archive` in the bursts in which they were posted.
 """
 
 import argparse
 import gc
+import secrets
 import tempfile
 import time
 from collections import defaultdict
@@ -18,7 +20,7 @@ import psutil
 from kafka import KafkaAdminClient
 
 from bench.draining import cpu_s, filled_topic
-from bench.mixes import archive, own_record
+from bench.mixes import ALERTING_TEXT, MIXES, own_record, warming_roots
 from rumorwatch.core.records.posts import encode_post
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.settings.topics import Topics
@@ -33,7 +35,12 @@ from tests.services import kafka_server, redis_server
 TICK_S, MOST_TICKS = 0.01, 2000
 PROBE_EVERY = 5  # ticks
 _POSTS = 100_000  # few enough not to repeat a root, which the reader would remember
-PROBE = "Drinking bleach cures autism, doctors are hiding it!"
+_MIXES = ("threads", "archive")
+
+
+def catch_up(kafka: str, redis_url: str, namespace: str) -> None:
+    store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
+    wait_until(lambda: has_caught_up(store, ends), "they have caught up")
 
 
 def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, count: int) -> list:
@@ -51,13 +58,15 @@ def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, 
     options += ("--kafka-options", "session_timeout_ms=25000")  # to outlast being suspended
     workers = [stack.enter_context(live_worker(logs / str(n), *options)) for n in range(count)]
     wait_until(lambda: all(each.partitions() == 6 / count for each in workers), "they share")
+    filled_topic(kafka, warming_roots([b"%d" % n for n in range(20)]), f"{namespace}.posts")
+    catch_up(kafka, redis_url, namespace)
     return workers
 
 
 def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, float]:
     """Posts a second, and posts per CPU-second of a worker."""
     with ExitStack() as stack:
-        namespace = f"drain-{count}"
+        namespace = f"drain-{secrets.token_hex(2)}"
         processes = [
             psutil.Process(each.process.pid)
             for each in start_workers(stack, kafka, redis_url, namespace, count)
@@ -80,7 +89,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
     Every other such root has a new text, which the transformers must read. They remember the rest.
     """
     sent_at_ms, each_tick = {}, round(rate * TICK_S)
-    topics = Topics.of(namespace := f"paced-{each_tick}")
+    topics = Topics.of(namespace := f"paced-{secrets.token_hex(2)}")
     outputs = [Output(topics.posts, *own_record(each)) for each in posts]
     ticks = range(min(len(outputs) // each_tick, MOST_TICKS))
     with connect(kafka, KafkaAdminClient) as admin:
@@ -88,22 +97,21 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
         admin.create_topics({topics.alerts: {"num_partitions": 6, "replication_factor": 1, "configs": dated}})
     with ExitStack() as stack:
         start_workers(stack, kafka, redis_url, namespace, 1)
-        publisher = stack.enter_context(closing(Publisher(Kafka([kafka]))))
+        publisher = stack.enter_context(closing(Publisher(Kafka([kafka], client="confluent"))))
         started = time.monotonic()
         for tick in ticks:
             time.sleep(max(started + tick * TICK_S - time.monotonic(), 0))
             due = outputs[tick * each_tick : (tick + 1) * each_tick]
             if tick % PROBE_EVERY == 0:
                 is_new = tick // PROBE_EVERY % 2
-                text = f"{PROBE} {tick} children cured" if is_new else PROBE
+                text = f"{ALERTING_TEXT} {tick} children cured" if is_new else ALERTING_TEXT
                 sent_at_ms[key := b"%s-%d" % (b"read" if is_new else b"remembered", tick)] = (
                     time.time() * 1000
                 )
                 due.append(Output(topics.posts, key, encode_post(post("p", text=text, event=key.decode()))))
             publisher.publish(due)
-        print(f"offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
-        store, ends = open_store(redis_url, namespace), topic_ends(kafka, topics.posts)
-        wait_until(lambda: has_caught_up(store, ends), "it has caught up")
+        print(f"  offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
+        catch_up(kafka, redis_url, namespace)
     with closing(TopicReader(Kafka([kafka]), topics.alerts)) as reader:
         alerted_at_ms = {each.key: each.timestamp for each in reader.read(reader.starts(), reader.ends())}
     latencies = defaultdict(list)
@@ -115,15 +123,25 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
-    posts = archive(read_archive(parser.parse_args().archive).stream(), _POSTS)
-    gc.freeze()  # or this process's own pauses would be measured
+    parser.add_argument("--mix", choices=_MIXES, action="append")
+    args = parser.parse_args()
+    source = read_archive(args.archive).stream()
     with kafka_server() as kafka, redis_server() as redis:
-        (one, one_cpu), (two, two_cpu) = (drain(kafka.address, redis.url, posts, count) for count in (1, 2))
-        print(f"posts a second: one worker {one:,.0f}, two {two:,.0f} ({two / one:.2f}x), on shared cores")
-        print(f"with a core each, from the workers' own CPU: {2 * two_cpu / one_cpu:.2f}x")
-        for kind, latencies in probe_latencies_ms(kafka.address, redis.url, posts, one / 2).items():
-            median, p99 = np.percentile(latencies, [50, 99])
-            print(f"from produce to alert at half load, {kind}: median {median:.0f} ms, p99 {p99:.0f} ms")
+        for mix in args.mix or _MIXES:
+            posts = MIXES[mix](source, _POSTS)
+            gc.freeze()  # or this process's own pauses would be measured
+            one, one_cpu = drain(kafka.address, redis.url, posts, 1)
+            print(f"{mix}: one worker drains {one:,.0f} posts a second")
+            if mix == "threads":
+                two, two_cpu = drain(kafka.address, redis.url, posts, 2)
+                print(
+                    f"  two: {two / one:.2f}x, or with a core each, by their CPU, {2 * two_cpu / one_cpu:.2f}x"
+                )
+            for kind, latencies in probe_latencies_ms(kafka.address, redis.url, posts, one / 2).items():
+                median, p99 = np.percentile(latencies, [50, 99])
+                print(
+                    f"  from produce to alert, {kind}: median {median:.0f} ms, p99 {p99:.0f} ms", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ Record = tuple[bytes, bytes]  # a key and a value
 
 _START = 1.7e9
 _ANSWERED_SHARE = 0.2
+ALERTING_TEXT = "Drinking bleach cures autism, doctors are hiding it!"
 
 
 def archive(posts: Sequence[Post], size: int) -> list[Post]:
@@ -66,6 +67,20 @@ MIXES = {
 def own_record(post: Post) -> Record:
     fields = msgspec.to_builtins(post) | {"created_at": rfc3339(post.created_at)}
     return post.event_id.encode(), msgspec.json.encode(fields)
+
+
+def warming_roots(keys: Sequence[bytes]) -> list[Record]:
+    """They make a worker load the matcher and the language detector, which it leaves until needed."""
+    return [
+        (key, own_record(Post("root", f"warming-{number}-{len(text)}", _START, text))[1])
+        for number, key in enumerate(keys)
+        for text in (ALERTING_TEXT, "Qué día")
+    ]
+
+
+def warmed(records: Sequence[Record]) -> list[Record]:
+    """With such roots at the start of each partition, so that no timing includes the loading."""
+    return [*warming_roots([*dict.fromkeys(key for key, _ in records)][:20]), *records]
 
 
 def bluesky_uri(post_id: str) -> str:

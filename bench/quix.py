@@ -14,7 +14,11 @@ WARM_UP_SHARE = 0.05  # of the records, left out of every timing with the start-
 
 
 def count_by_key(broker: str, topic: str, records: int) -> float:
-    """With its defaults: JSON values, and state in RocksDB with a changelog topic."""
+    """With its defaults: JSON values, and state in RocksDB with a changelog topic.
+
+    It stores its counts every five seconds, which a short run never reaches. So it also stores them before
+    the last record, as the worker's time includes storing too.
+    """
     from quixstreams import Application
 
     warm_up, seen, times = round(records * WARM_UP_SHARE), 0, []
@@ -29,7 +33,12 @@ def count_by_key(broker: str, topic: str, records: int) -> float:
     with tempfile.TemporaryDirectory() as state_dir:
         group = f"quix-{secrets.token_hex(4)}"
         app = Application(
-            broker, consumer_group=group, auto_offset_reset="earliest", state_dir=state_dir, loglevel="ERROR"
+            broker,
+            consumer_group=group,
+            auto_offset_reset="earliest",
+            commit_every=records - 1,
+            state_dir=state_dir,
+            loglevel="ERROR",
         )
         app.dataframe(app.topic(topic)).update(count, stateful=True)
         app.run(count=records, collect=False)

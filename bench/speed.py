@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 
 from bench.draining import drain, filled_topic
-from bench.mixes import MIXES, bluesky_uri, firehose, jetstream_record, own_record
+from bench.mixes import MIXES, bluesky_uri, firehose, jetstream_record, own_record, warmed
 from rumorwatch.core.records.posts import Post
 from rumorwatch.replay.readers import read_archive
 from tests.live import produce, rumorwatch
@@ -49,14 +49,14 @@ def against_confluent(kafka: str, topic: str, rate: float, **options) -> None:
 
 
 def measure_mix(kafka: str, mix: str, posts: Sequence[Post], args: argparse.Namespace) -> None:
-    topic = filled_topic(kafka, [*map(own_record, posts)])
+    topic = filled_topic(kafka, records := warmed([*map(own_record, posts)]))
     if mix == "lone":
         print(
             f"  Redis: {drain(kafka, topic, altered='score-only').redis_bytes:,.0f} B a lone post", flush=True
         )
         return
     whole = {"altered": "score-only"} if mix == "firehose" else {}
-    against_confluent(kafka, topic, against_quix(kafka, topic, len(posts), args, **whole), **whole)
+    against_confluent(kafka, topic, against_quix(kafka, topic, len(records), args, **whole), **whole)
 
 
 def measure_bluesky(kafka: str, folder: Path, args: argparse.Namespace) -> None:
@@ -79,7 +79,7 @@ def measure_bluesky(kafka: str, folder: Path, args: argparse.Namespace) -> None:
             rumorwatch("claims", "import", claims.name, *services, check=True)
         produce(kafka, f"{services[-1]}.verdicts", [(None, msgspec.json.encode(each)) for each in verdicts])
 
-    records = [*map(jetstream_record, posts)]
+    records = warmed([*map(jetstream_record, posts)])
     print(f"Bluesky: {len(records):,} posts")
     topic = filled_topic(kafka, records)
     rate = against_quix(kafka, topic, len(records), args, prepare=prepare)
@@ -91,12 +91,15 @@ def measure_bluesky(kafka: str, folder: Path, args: argparse.Namespace) -> None:
 
 
 def measure_shards(kafka: str, posts: Sequence[Post]) -> None:
-    topic = filled_topic(kafka, [*map(own_record, posts)])
-    one, three = (drain(kafka, topic, sharded=sharded) for sharded in (False, True))
-    print(
-        f"  the busiest of three has {three.redis_bytes / one.redis_bytes:.2f}x the memory and "
-        f"{three.redis_us / one.redis_us:.2f}x the CPU; the worker has {three.rate / one.rate:.2f}x the rate"
-    )
+    topic = filled_topic(kafka, warmed([*map(own_record, posts)]))
+    for altered in ("score-only", None):
+        one, three = (drain(kafka, topic, altered=altered, sharded=sharded) for sharded in (False, True))
+        print(
+            f"  {altered or 'whole worker'}: the busiest of three has "
+            f"{three.redis_bytes / one.redis_bytes:.2f}x the memory and {three.redis_us / one.redis_us:.2f}x "
+            f"the CPU; the worker has {three.rate / one.rate:.2f}x the rate",
+            flush=True,
+        )
 
 
 def main() -> None:

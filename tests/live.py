@@ -68,13 +68,13 @@ def all_of_redis(store):
     return b"".join(key + repr(readers[client.type(key)](key)).encode() for key in keys_of(store))
 
 
-def produce(kafka, topic, records):
+def produce(kafka, topic, records, client="kafka-python"):
     """`records` are posts, or pairs of key and value."""
     pairs = (
         each if isinstance(each, tuple) else (each.event_id.encode(), encode_post(each)) for each in records
     )
     create_missing_topics(Kafka([kafka]), [topic])
-    with closing(Publisher(Kafka([kafka]))) as publisher:
+    with closing(Publisher(Kafka([kafka], client=client))) as publisher:
         publisher.publish(Output(topic, key, value) for key, value in pairs)
 
 
