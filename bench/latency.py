@@ -134,9 +134,7 @@ def main() -> None:
             print(f"{mix}: one worker drains {one:,.0f} posts a second")
             if mix == "threads":
                 two, two_cpu = drain(kafka.address, redis.url, posts, 2)
-                print(
-                    f"  two: {two / one:.2f}x, or with a core each, by their CPU, {2 * two_cpu / one_cpu:.2f}x"
-                )
+                print(f"  two: {two / one:.2f}x, or with a core each {2 * two_cpu / one_cpu:.2f}x")
             for kind, latencies in probe_latencies_ms(kafka.address, redis.url, posts, one / 2).items():
                 median, p99 = np.percentile(latencies, [50, 99])
                 print(

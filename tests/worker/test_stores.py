@@ -1,12 +1,15 @@
 """One contract for every store, then what only Redis does."""
 
-from itertools import chain, count
+from itertools import chain, count, product
 
 import pytest
 import redis
 
+from rumorwatch.core.engine.batch import score_batch
 from rumorwatch.core.engine.threads import note_key
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.records.posts import Deletion
+from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.state.store import Change, Conflict, Life, MemoryStore, Note, Stored
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.worker.records import Output
@@ -16,6 +19,7 @@ from rumorwatch.worker.redis.ledger import StoredLedger
 from rumorwatch.worker.redis.offsets import Advance, OffsetMoved
 from rumorwatch.worker.redis.outbox import acknowledge
 from tests.live import keys_of, open_store, wait_until
+from tests.made_up import post, tiny_model
 from tests.services import redis_server
 
 
@@ -142,6 +146,18 @@ def test_a_huge_event_is_rewritten_in_pages_and_all_at_once(redis_store):
         redis_store.write([Change("e", 1, b"stale", old)])
     assert redis_store.read({"e": ["p0"]}) == [Stored(2, b"two", {"p0": b"new"})]
     assert keys_of(redis_store) == [redis_store.buckets.key_of_event("e").encode()]
+
+
+def test_a_huge_event_that_is_scored_again_keeps_every_post_and_marker(redis_store, monkeypatch):
+    monkeypatch.setattr("rumorwatch.worker.redis.staging.MOST_POSTS_AT_ONCE", 100)
+    thread = [post("root", event="e"), *(post(f"p{n}", "root", n, event="e") for n in range(300))]
+    batches = [(thread, 0), ([Deletion("p7", "e")], 0), ([post("last", "root", 999, event="e")], 1)]
+    in_memory = MemoryStore()
+    for store, (entries, seed) in product((redis_store, in_memory), batches):
+        store.write(changes := score_batch(entries, store, Catalogue([tiny_model(seed=seed)])).changes)
+    assert changes[0].is_whole
+    assert redis_store.read({"e": []}) == in_memory.read({"e": []})
+    assert redis_store.read_all_posts(["e"]) == in_memory.read_all_posts(["e"])
 
 
 def test_a_stale_worker_writes_nothing(redis_store):

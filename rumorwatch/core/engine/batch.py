@@ -75,6 +75,7 @@ def score_batch(
             each.written,
             steps.get(each.id, 0),
             has_new_root=(root := each.state.root) is not None and root.id in each.written,
+            is_whole=not each.unread and len(each.written) == len(each.known),
         )
         for each in changed
     ]

@@ -5,12 +5,19 @@ from collections.abc import Generator, Iterator
 from msgspec.structs import replace
 
 from rumorwatch.core.engine.cycles import forget_anchored
-from rumorwatch.core.engine.open_event import Need, OpenEvent, Work
+from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, Need, OpenEvent, Work
 from rumorwatch.core.engine.outcomes import APPLIED, DUPLICATE
 from rumorwatch.core.engine.removal import MAX_RESCORED_POSTS, remove, withdraw
-from rumorwatch.core.records.posts import STANCES, Deletion, Entry, Post
+from rumorwatch.core.records.posts import Deletion, Entry, Post
 from rumorwatch.core.state.event_state import STAND_IN, EventState
-from rumorwatch.core.state.stored_posts import REMOVED, pack_post, unpack_label, unpack_post
+from rumorwatch.core.state.stored_posts import (
+    REMOVED,
+    pack_post,
+    time_of,
+    unpack_label,
+    unpack_post,
+    unscored,
+)
 from rumorwatch.core.text.language import language_of
 
 # Each change of root rescores the event, so an endless series of them would cost quadratic time.
@@ -34,7 +41,7 @@ def restore_shrunk(event: OpenEvent) -> Iterator[Work]:
     if (root := event.state.root) and (score := event.state.score) and score.is_shrunk:
         yield from _read_history(event)
         event.start_score()
-        yield from _silently(event, [unpack_post(event.id, root.id, event.known[root.id])[0]])
+        yield from _silently(event, [*_posts(event, [root.id])])
 
 
 def would_be_root(state: EventState, post: Post) -> bool:
@@ -143,27 +150,32 @@ def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     state, known = event.state, event.known
     had_score, state.stale = state.score is not None, False
     yield from _read_history(event)
-    stored = [unpack_post(event.id, id_, packed) for id_, packed in known.items() if packed != REMOVED]
-    stored.sort(key=lambda each: (each[0].created_at, each[0].id))
-    forget_anchored(state, (post.id for post, _ in stored))
+    dated = sorted([(time_of(packed), id_) for id_, packed in known.items() if packed != REMOVED])
+    post_ids = [post_id for _, post_id in dated]
+    forget_anchored(state, post_ids)
     if state.root and known.get(state.root.id) == REMOVED:
         state.root = event.detector = None
-        heir = next((post for post, _ in stored if post.parent_id is None), None)
+        heir = next((post for post in _posts(event, post_ids) if post.parent_id is None), None)
         if heir and _may_change_root(state):
             event.set_root(heir)
     event.start_score()
     if not (state.root and state.score):
         return 0.0
-    for post, stance in stored:
+    for post_id, packed in known.items():
         if event.steps:  # another model may give or take its stance, and those steps quote it as it was
-            event.supersede(post.id, known[post.id])
+            event.supersede(post_id, packed)
         # Its LSTM memory came from another root or model, and must not reach a reply.
-        known[post.id] = pack_post(post, None if stance is None else STANCES.index(stance))
-    root_id = state.root.id
-    posts = sorted((post for post, _ in stored), key=lambda post: post.id != root_id)
+        event.keep(post_id, unscored(packed))
+    post_ids.insert(0, post_ids.pop(post_ids.index(state.root.id)))
     event.is_rescoring = not had_score
-    yield from _silently(event, posts) if had_score else event.runs(posts)
+    for at in range(0, len(post_ids), MAX_RUN_POSTS):  # a huge event is never unpacked all at once
+        posts = [*_posts(event, post_ids[at : at + MAX_RUN_POSTS])]
+        yield from _silently(event, posts) if had_score else event.runs(posts)
     return posts[-1].created_at
+
+
+def _posts(event: OpenEvent, post_ids: list[str]) -> Iterator[Post]:
+    return (unpack_post(event.id, post_id, event.known[post_id])[0] for post_id in post_ids)
 
 
 def _read_history(event: OpenEvent) -> Iterator[Work]:

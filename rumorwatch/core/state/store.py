@@ -22,6 +22,7 @@ class Change(msgspec.Struct, gc=False):
     posts: dict[str, bytes]
     step: int = 0  # a store that cannot write a batch at once writes higher steps first
     has_new_root: bool = False
+    is_whole: bool = False  # `posts` has every post of the event
 
 
 class Life(IntEnum):

@@ -26,8 +26,13 @@ class Labelled(msgspec.Struct, array_like=True, gc=False):
         return bool(self.pull and unpack_pull(self.pull)[1])
 
 
+class _Time(msgspec.Struct, array_like=True, gc=False):
+    created_at: float  # the first of a post's stored fields
+
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode_fields = msgspec.msgpack.Decoder(list[Any]).decode
+_decode_time = msgspec.msgpack.Decoder(_Time).decode
 _AFTER_IDS = slice(2, None)  # the store files a post under those of itself and its event
 
 unpack_pull = struct.Struct("<" + "".join(code[1] for _, code in PULL)).unpack
@@ -45,6 +50,16 @@ def pack_posts(
 
 def pack_post(post: Post, stance: int | None = None, memory: bytes = b"", pull: bytes = b"") -> bytes:
     return _encode((stance, memory, astuple(post)[_AFTER_IDS], pull))
+
+
+def unscored(packed: bytes) -> bytes:
+    """With its stance, and nothing else that a model made of it. A marker stays as it is."""
+    label = unpack_label(packed)
+    return _encode((label.stance, b"", label.fields))
+
+
+def time_of(packed: bytes) -> float:
+    return _decode_time(unpack_label(packed).fields).created_at
 
 
 def unpack_post(event_id: str, post_id: str, packed: bytes) -> tuple[Post, Stance | None]:

@@ -52,6 +52,8 @@ class Staging:
         self.events[change.event_id] = Staged(keys[0], 0)
         for page in _pages(change.posts):
             self._add(change.event_id, keys, {"ids": [*page], "posts": [*page.values()]})
+        if change.is_whole:
+            return
         cursor = b"0"
         while (cursor := self._add(change.event_id, keys, {"cursor": cursor, "count": _PAGE_POSTS})) != b"0":
             pass
