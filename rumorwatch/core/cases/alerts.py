@@ -70,6 +70,7 @@ class Ruling(msgspec.Struct, frozen=True):
     at: str
     reviewer: str | None
     note: str | None
+    reopened: bool = False  # a worker undid a dismissal, and no reviewer
 
 
 class Alert(Explanation, kw_only=True):

@@ -134,7 +134,7 @@ def add_verdict(history: list[Verdict], verdict: Verdict) -> bool:
 
 def reopen(history: list[Verdict], why: str) -> None:
     """Undoes the dismissal that ends the history. Any later verdict still comes after this."""
-    add_verdict(history, replace(history[-1], verdict="undone", reviewer=None, note=why))
+    add_verdict(history, replace(history[-1], verdict="undone", reviewer=None, note=why, reopened=True))
 
 
 def seen_verdict(case: Case, claim: Claim) -> Verdict | None:

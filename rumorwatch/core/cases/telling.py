@@ -202,4 +202,4 @@ class Teller:
 
 def ruling_of(verdict: Verdict, event_id: str) -> Ruling:
     on: Literal["event", "claim"] = "event" if verdict.event_id == event_id else "claim"
-    return Ruling(verdict.verdict, on, rfc3339(verdict.at), verdict.reviewer, verdict.note)
+    return Ruling(verdict.verdict, on, rfc3339(verdict.at), verdict.reviewer, verdict.note, verdict.reopened)

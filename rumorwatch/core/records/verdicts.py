@@ -22,6 +22,7 @@ class Verdict(msgspec.Struct, omit_defaults=True, frozen=True, gc=False):
     claim_id: str | None = None
     reviewer: str | None = None
     note: str | None = None
+    reopened: bool = False  # a worker undid a dismissal, and no reviewer
 
 
 class Split(msgspec.Struct, frozen=True, gc=False):

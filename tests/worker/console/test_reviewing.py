@@ -69,6 +69,14 @@ def test_a_dismissed_case_that_grows_tenfold_is_back_in_the_queue(bench):
 
 
 @pytest.mark.usefixtures("cases")
+def test_no_note_makes_a_reviewers_undoing_pass_for_a_reopening(bench):
+    for action in ("dismiss", "undo"):
+        bench.act(action, "w", note="Reopened: it has grown tenfold.")
+        bench.feed()
+    assert [entry[:2] for entry in history(bench, "w")] == [("ana", "dismissed"), ("ana", "undone")]
+
+
+@pytest.mark.usefixtures("cases")
 @pytest.mark.parametrize("actions", [("confirm", "dismiss"), ("take", "take")])
 def test_of_two_reviewers_at_once_the_first_stands_and_the_second_is_told_and_kept(bench, actions):
     def act(name, action):

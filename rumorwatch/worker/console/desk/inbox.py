@@ -93,7 +93,6 @@ def _deed_of(value: bytes, published_at: float) -> Deed:
 
 def _note_reopening(connection: sqlite3.Connection, alert: Alert, published_at: float) -> None:
     """Workers end a dismissal by themselves when a case grows or changes, and only the alert says so."""
-    verdict = alert.verdict
-    if verdict and verdict.verdict == "undone" and (verdict.note or "").startswith("Reopened:"):
+    if (verdict := alert.verdict) and verdict.reopened:
         deed = Deed("reopened", epoch_of(verdict.at), None, alert.claim_id, note=verdict.note)
         record_deed(connection, deed, published_at)
