@@ -8,7 +8,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import accumulate, islice
 from pathlib import Path
 
@@ -54,8 +54,8 @@ REQUESTS = {
 }
 
 
-def made_up_alerts(count: int):
-    """Each is an open case of its own with a root and two replies, which is the most work for the queue."""
+def made_up_alerts(count: int, in_one_case: bool):
+    """Each has a root and two replies. An open case for each is the most work for the queue."""
     rng, now = random.Random(0), time.time()
     for number in range(count):
         language, at = "zh" if number % 5 == 4 else "en", rfc3339(now - rng.uniform(0, 30 * 86_400))
@@ -67,23 +67,32 @@ def made_up_alerts(count: int):
             QuotedPost(f"{number}-{n}", text, at, f"u{number}", None, 1, 0.3) for n, text in enumerate(texts)
         ]
         yield Alert(
-            event_id=f"e{number}", alert_id=alert_id_of(f"e{number}"), claim_id=alert_id_of(f"e{number}"),
+            event_id=f"e{number}", alert_id=alert_id_of(f"e{number}"),
+            claim_id=alert_id_of("e0" if in_one_case else f"e{number}"),
             revision=1, type="raised", at=at, confidence=rng.uniform(0.9, 1), threshold=0.9, model="made-up",
             language=language, posts=3, root=posts[0], evidence=posts, log_odds=3, bias=0, other_share=0,
             stance_counts={}, timeline=[], reach=int(10 ** rng.uniform(0, 7)), growth=rng.randrange(200),
         )  # fmt: skip
 
 
-def measure(count: int, models: Models) -> dict[str, str]:
+@contextmanager
+def filled_database(count: int, in_one_case: bool = False):
+    """Also gives how many alerts were filed in a second."""
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Database(Path(folder, "console.sqlite"))) as database,
     ):
-        records, filing_s, figures = map(record_of, made_up_alerts(count)), 0.0, {}
+        records, filing_s = map(record_of, made_up_alerts(count, in_one_case)), 0.0
         while batch := list(islice(records, 200)):
             started = time.process_time()
             take_records(database, TOPICS, batch)
             filing_s += time.process_time() - started
+        yield database, f"{count / filing_s:,.0f}"
+
+
+def measure(count: int, models: Models) -> dict[str, str]:
+    figures = {}
+    with filled_database(count) as (database, filing_rate):
         services = MemoryServices(database, models)
         login = Login(database, "session", "bench")
         app = create_app(Context(database, login, services, models))
@@ -103,9 +112,11 @@ def measure(count: int, models: Models) -> dict[str, str]:
         started = time.process_time()
         database.wipe_when_due()
         figures["Wiping removed text"] = f"{time.process_time() - started:.2f} s"
-        figures["Alerts filed in a second"] = f"{count / filing_s:,.0f}"
         figures["The file"] = f"{database.path.stat().st_size / 1e6:,.0f} MB"
-        return figures
+        figures["Alerts filed in a second"] = filing_rate
+    with filled_database(count, in_one_case=True) as (_, filing_rate):
+        figures["The same, if all are of one case"] = filing_rate
+    return figures
 
 
 if __name__ == "__main__":

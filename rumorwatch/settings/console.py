@@ -9,7 +9,7 @@ from pathlib import Path
 from rumorwatch.settings.declaring import command, flag, option
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
 from rumorwatch.settings.topics import AlertsTopic, ErasuresTopic, PostsTopic, VerdictsTopic
-from rumorwatch.settings.values import port
+from rumorwatch.settings.values import duration_s, port
 from rumorwatch.settings.worker import CasesSettings
 
 Network = IPv4Network | IPv6Network
@@ -30,6 +30,13 @@ def _networks(text: str) -> list[Network]:
         return [ip_network(each.strip(), strict=False) for each in text.split(",")]
     except ValueError:
         raise ArgumentTypeError("expected addresses or networks, such as 10.0.0.5 or 10.0.0.0/24") from None
+
+
+def _days(text: str) -> float:
+    """A slip such as 90m, or 0 for "never", would empty the queue."""
+    if (seconds := duration_s(text)) < 86_400:
+        raise ArgumentTypeError("expected a day or more, such as 90d; leave it out to keep them for ever")
+    return seconds
 
 
 def _header(text: str) -> str:
@@ -59,6 +66,9 @@ class ConsoleSettings(
     host: str = option("HOST", str, "any address but loopback needs a login", "127.0.0.1", variable=False)
     database: Path | None = option(
         "FILE", Path, "where it keeps its data (default: ~/.local/state/rumorwatch/N.sqlite)"
+    )
+    keep_unreviewed: float | None = option(
+        "TIME", _days, "drop an open case that nobody has worked on once it is quiet this long, such as 90d"
     )
     allowed_hosts: list[str] | None = _login(
         "NAME,...", _host_names, "the host names in reviewers' address bars, besides localhost"

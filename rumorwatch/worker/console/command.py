@@ -2,7 +2,6 @@
 
 import getpass
 import logging
-import os
 import secrets
 import signal
 import socket
@@ -17,6 +16,7 @@ from fastapi import FastAPI
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.console import ConsoleSettings
+from rumorwatch.settings.folders import state_folder
 from rumorwatch.worker.console.api.app import create_app
 from rumorwatch.worker.console.api.context import Context
 from rumorwatch.worker.console.api.login import Login
@@ -70,7 +70,7 @@ def _open_database(settings: ConsoleSettings, stack: ExitStack) -> Database:
     if settings.demo:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="rumorwatch-demo-")))
     else:
-        folder = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser() / "rumorwatch"
+        folder = state_folder()
     return stack.enter_context(
         closing(Database(settings.database or folder / f"{settings.namespace}.sqlite"))
     )

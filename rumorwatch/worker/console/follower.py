@@ -8,14 +8,16 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.settings.topics import Topics
+from rumorwatch.settings.console import ConsoleSettings
+from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.console.desk.database import Database
 from rumorwatch.worker.console.desk.inbox import read_positions, take_records, unsent_verdicts
+from rumorwatch.worker.console.desk.pruning import PRUNE_EVERY_S, prune
 from rumorwatch.worker.console.desk.spread import SPREAD_EVERY_S, update_spread
 from rumorwatch.worker.console.services import Services
 from rumorwatch.worker.kafka.broker import Publisher
 from rumorwatch.worker.kafka.client import WAIT_SLICE_S, Consumer, GaveUp, LostPlace
-from rumorwatch.worker.kafka.connection import Kafka
+from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 
 log = logging.getLogger(__name__)
@@ -23,20 +25,21 @@ log = logging.getLogger(__name__)
 _RECORDS_AT_ONCE = 200  # a reviewer's action waits for one such batch at most
 _CHECK_EVERY_S = 5
 _RETRY_S = 2
+_PAUSE_S = 0.01  # between two pages of pruning, so that other writers get their turn
 
 
 class Follower:
     """Its threads go on through outages. `problems` says what each is waiting for."""
 
-    def __init__(self, database: Database, kafka: Kafka, topics: Topics, services: Services) -> None:
+    def __init__(self, database: Database, settings: ConsoleSettings, services: Services) -> None:
         self.problems: dict[str, str] = {}
         self.is_catching_up = True
-        self._database, self._kafka, self._topics = database, kafka, topics
-        self._services = services
+        self._database, self._kafka, self._topics = database, kafka_of(settings), topics_of(settings)
+        self._services, self._keep_unreviewed_s = services, settings.keep_unreviewed
         self._stopping = threading.Event()
         self._threads = [
             threading.Thread(target=self._keep_trying, args=[work], daemon=True)
-            for work in (self._read, self._send, self._wipe, self._spread)
+            for work in (self._read, self._send, self._wipe, self._spread, self._prune)
         ]
         for thread in self._threads:
             thread.start()
@@ -132,6 +135,15 @@ class Follower:
                 update_spread(self._database, events)
             on_success()
             self._stopping.wait(SPREAD_EVERY_S)
+
+    def _prune(self, on_success: Callable[[], object]) -> None:
+        if self.is_catching_up:  # an unread verdict or record may be about a case that looks idle
+            return
+        for _ in prune(self._database, self._keep_unreviewed_s):
+            if self._stopping.wait(_PAUSE_S):
+                return
+        on_success()
+        self._stopping.wait(PRUNE_EVERY_S)
 
 
 def _is_behind(positions: Mapping[str, int], ends: Mapping[str, int]) -> bool:

@@ -29,7 +29,7 @@ class LiveServices:
 
     def __init__(self, database: Database, settings: ConsoleSettings) -> None:
         self._settings, self._kafka, self._topics = settings, kafka_of(settings), topics_of(settings)
-        self._follower = Follower(database, self._kafka, self._topics, self)
+        self._follower = Follower(database, settings, self)
         self._asking = threading.Lock()
         self._workers: tuple[float, Workers] | None = None
 

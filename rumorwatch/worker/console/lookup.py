@@ -10,7 +10,8 @@ from rumorwatch.core.cases.lookup import explain_stored
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.state.store import EventReader
 from rumorwatch.worker.console.desk.database import Database
-from rumorwatch.worker.console.desk.filing import Filed, erased_among, marks_of
+from rumorwatch.worker.console.desk.filing import Filed
+from rumorwatch.worker.console.desk.marks import erased_among, marks_of
 from rumorwatch.worker.console.desk.queue import root_of
 from rumorwatch.worker.console.models import Models
 from rumorwatch.worker.console.services import Services

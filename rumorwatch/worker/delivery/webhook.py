@@ -15,6 +15,7 @@ import msgspec
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.settings.delivery import SECRET_PREFIX, signing_keys
+from rumorwatch.settings.folders import state_folder
 from rumorwatch.settings.values import BadValue
 from rumorwatch.worker.delivery.notices import Notice
 from rumorwatch.worker.delivery.sink import Sink
@@ -45,8 +46,7 @@ class Webhook(Sink):
 
 
 def secret_file(name: str) -> Path:
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return Path(state, "rumorwatch", f"{name}.secret")
+    return state_folder() / f"{name}.secret"
 
 
 def keys_in(path: Path) -> list[bytes]:

@@ -18,12 +18,10 @@ def test_a_host_name_that_is_not_the_consoles_gets_nothing(bench):
     def status(host):
         return bench.api.get("/api/cases", headers={"host": host}).status_code
 
-    assert {status(host) for host in ("localhost:8400", "127.0.0.1", "[::1]:80", "Review.example.org")} == {
-        200
-    }
-    assert {
-        status(host) for host in ("other.example", "localhost.other.example", "a@localhost", "[", "")
-    } == {400}
+    own = ("localhost:8400", "127.0.0.1", "[::1]:80", "Review.example.org")
+    others = ("other.example", "localhost.other.example", "a@localhost", "[", "")
+    assert set(map(status, own)) == {200}
+    assert set(map(status, others)) == {400}
 
 
 @pytest.mark.parametrize(

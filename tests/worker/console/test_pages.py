@@ -11,18 +11,14 @@ from playwright.sync_api import expect
 from tests.browser import assert_accessible, serving_console, watched_page
 from tests.live import COMMAND, consume, produce, wait_until
 from tests.made_up import deletion, post
+from tests.worker.console.posts import WATER, root
 
 HOSTILE = (
     "<img src=x onerror=\"document.title='run'\"> The ferry to Port Ansel has sunk, and the police deny it"
 )
-WATER = "Tap water in Marrowgate is poisoned and the hospitals are full"
 MASTS = "Quokkas have taken over the town hall and nobody reports it"
 DAM = "The Orrin dam has collapsed and flooded the whole valley"
 ARABIC = "هل هذا الخبر صحيح؟"
-
-
-def root(event, text, followers=0, at=0.0, **more):
-    return post(event, None, at, text, event, language="en", author_followers=followers, **more)
 
 
 @pytest.fixture
@@ -48,10 +44,10 @@ def test_two_reviewers_work_through_a_live_queue(
         worker = thread_worker("--threshold=0")
         expect(page.get_by_text("No alerts yet")).to_be_visible()
         replies = [post(f"p{n}", "f", 1 + n, ARABIC if n else "source ?", "f") for n in range(120)]
-        send(root("f", HOSTILE, 9000, url="https://example.org/f"), *replies)
+        send(root("f", HOSTILE, followers=9000, url="https://example.org/f"), *replies)
         rows = page.locator(".row-text")
         expect(rows).to_have_text([HOSTILE])
-        send(root("w", WATER, 10**15, 60))
+        send(root("w", WATER, 60, 10**15))
         expect(rows).to_have_text([HOSTILE, WATER])  # however urgent, it pushes no row down
 
         page.keyboard.press("j")
@@ -194,10 +190,8 @@ def test_a_verdict_given_while_kafka_is_away_outlives_a_kill_and_is_sent(
                     judged = api.post(f"/api/cases/{case['claim_id']}/actions", json={"action": "confirm"})
                     assert judged.json()["case"]["state"] == "confirmed"
                     problem = wait_until(lambda: api.get("/api/status").json()["problem"], "it says why")
-                    assert ("Cannot reach Kafka" in problem, api.get("/api/status").json()["unsent"]) == (
-                        True,
-                        1,
-                    )
+                    assert "Cannot reach Kafka" in problem
+                    assert api.get("/api/status").json()["unsent"] == 1
             finally:
                 console.kill()
 

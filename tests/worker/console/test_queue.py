@@ -10,22 +10,16 @@ from rumorwatch.core.state.store import Change
 from rumorwatch.worker.console.desk.spread import update_spread
 from rumorwatch.worker.console.view.threads import reading_order
 from tests.made_up import START, deletion, post
+from tests.worker.console.posts import FERRY, root
 
-FERRY = "The ferry to Port Ansel has sunk with forty people aboard"
 WATER = "Tap water in Marrowgate is poisoned, says a café owner"
 RICE = "白沙镇的大米是塑料做的🍚吃了会致癌，大家千万不要买"
 BANK = "The bank will freeze all the accounts tomorrow, says this notice: المَصْرِف سيجمد"
 
 
-def root(event, text, at=0.0, followers=0):
-    return post(
-        event, None, at, text, event, language="zh" if text == RICE else "en", author_followers=followers
-    )
-
-
 def test_the_queue_is_ordered_filtered_and_paged(bench):
     hour_ago = time.time() - START - 3600
-    bench.feed([root("f", FERRY, 0, 10), root("w", WATER, 60, 10**9), root("r", RICE, hour_ago, 1000)])
+    bench.feed([root("f", FERRY, 0, 10), root("w", WATER, 60, 10**9), root("r", RICE, hour_ago, 1000, "zh")])
     urgencies = [case["urgency"] for case in bench.get("/cases")["cases"]]
     assert urgencies == sorted(set(urgencies), reverse=True)
     assert bench.texts(sort="reach") == [WATER, RICE, FERRY]
@@ -52,7 +46,8 @@ def test_a_case_that_spreads_rises_in_the_queue_between_its_records(bench):
 
 def test_search_takes_words_as_people_type_them(bench):
     disguised = "Drinking ble\u200bach cures the 𝐟𝐥𝐮 in one night"
-    roots = [root("f", FERRY), root("w", WATER), root("r", RICE), root("b", BANK), root("d", disguised)]
+    roots = [root("f", FERRY), root("w", WATER), root("b", BANK), root("d", disguised)]
+    roots.append(root("r", RICE, language="zh"))
     bench.feed([*roots, post("x", "f", 5, "witnesses deny it", "f"), deletion(post("y", event="f"))])
     bench.act("note", "w", note="Rang the waterworks")
     found = {
@@ -177,11 +172,8 @@ def test_a_record_that_is_no_alert_holds_up_no_other(bench, caplog):
 
 def test_a_pasted_text_is_scored_and_not_kept(bench):
     trial = bench.api.post("/api/score", json={"text": FERRY, "replies": ["source ?", "false"]}).json()
-    assert (trial["event"]["alerted"], trial["event"]["now"]["posts"], trial["thread"]["total"]) == (
-        True,
-        3,
-        3,
-    )
+    assert trial["event"]["alerted"]
+    assert trial["event"]["now"]["posts"] == trial["thread"]["total"] == 3
     german = "Die Fähre ist heute Morgen mit vierzig Menschen an Bord gesunken"
     assert "'de'" in bench.api.post("/api/score", json={"text": german}).json()["detail"]
     assert bench.texts(state="all") == []
@@ -197,12 +189,11 @@ def test_known_claims_are_imported_found_matched_and_removed(bench):
         return bench.api.post("/api/score", json={"text": FERRY}).json()["event"]["reason"]
 
     lines = msgspec.json.Encoder().encode_lines([{"id": "a/1", "claim": FERRY}, {"id": "b", "claim": WATER}])
-    assert (send(lines).json()["added"], send(lines).json()["unchanged"], send(b"{").status_code) == (
-        2,
-        2,
-        422,
-    )
+    assert send(lines).json()["added"] == send(lines).json()["unchanged"] == 2
+    assert send(b"{").status_code == 422
     assert (bench.get("/claims", limit=1)["total"], reason()) == (2, "known_claim")
+    matched = bench.api.post("/api/score", json={"text": FERRY}).json()["event"]["known_claim"]
+    assert (matched["id"], matched["claim"], matched["similarity"] > 0.5) == ("a/1", FERRY, True)
     assert bench.get("/claims", q="a ferry sank")["claims"][0]["id"] == "a/1"
     assert [bench.api.delete("/api/claims", params={"id": "a/1"}).status_code for _ in "12"] == [204, 404]
     assert ([each["id"] for each in bench.get("/claims")["claims"]], reason()) == (["b"], "score")

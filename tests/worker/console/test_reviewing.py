@@ -11,13 +11,7 @@ from rumorwatch.worker.console.demo.memory import TOPICS, record_of
 from rumorwatch.worker.console.desk.inbox import take_records, unsent_verdicts
 from tests.live import wait_until
 from tests.made_up import START, deletion, edit, post
-
-FERRY = "The ferry to Port Ansel has sunk with forty people aboard"
-WATER = "Tap water in Marrowgate is poisoned and the hospitals are full"
-
-
-def root(event, text, at=0.0, **more):
-    return post(event, None, at, text, event, language="en", **more)
+from tests.worker.console.posts import FERRY, WATER, root
 
 
 def history(bench, event_id):
@@ -57,6 +51,18 @@ def test_a_verdict_from_elsewhere_shows_and_can_be_undone(bench):
     bench.hear("verdicts", {"verdict": "dismissed", "event_id": "w", "reviewer": "ben"}, at=time.time())
     assert (bench.state_of("w"), history(bench, "w")) == ("dismissed", [("ben", "dismissed", None)])
     assert bench.act("undo", "w").json()["case"]["state"] == "open"
+
+
+@pytest.mark.parametrize("subject", ["event_id", "claim_id"])
+@pytest.mark.parametrize("order", [("alerts", "verdicts"), ("verdicts", "alerts")])
+def test_a_verdicts_note_is_found_whichever_topic_is_read_first(open_bench, subject, order):
+    [alert], bench = open_bench("worker").feed([root("w", WATER)]), open_bench()
+    verdict = {"verdict": "confirmed", subject: getattr(alert, subject), "note": "Rang the waterworks"}
+    for role in order:
+        bench.hear(role, alert if role == "alerts" else verdict)
+    assert bench.texts(q="waterworks", state="confirmed") == [WATER]
+    bench.hear("erasures", {}, erasure_of("event", "w").encode())
+    wait_until(lambda: not holds(bench, "aterworks"), "the note is wiped")
 
 
 @pytest.mark.usefixtures("cases")

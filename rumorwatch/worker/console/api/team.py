@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from rumorwatch.worker.console.api.context import Console, Reviewer, needing_services, sentence
 from rumorwatch.worker.console.api.login import Mode
 from rumorwatch.worker.console.desk import accounts, watches
-from rumorwatch.worker.console.desk.overview import Overview, overview_of
+from rumorwatch.worker.console.desk.overview import LONGEST_PERIOD_DAYS, Overview, overview_of
 from rumorwatch.worker.console.desk.queue import Filters
 from rumorwatch.worker.console.services import Workers
 
@@ -98,7 +98,9 @@ def read_status(console: Console, reviewer: Reviewer) -> Status:
 
 
 @router.get("/overview")
-def read_overview(console: Console, days: Annotated[int, Query(ge=1, le=366)] = 7) -> Overview:
+def read_overview(
+    console: Console, days: Annotated[int, Query(ge=1, le=LONGEST_PERIOD_DAYS)] = 7
+) -> Overview:
     """Open cases, the time to a verdict, and the share confirmed by reason and language."""
     with console.database.reading() as connection:
         return overview_of(connection, days)

@@ -9,7 +9,7 @@ import msgspec
 
 from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.worker.console.desk.accounts import remember_reviewer
-from rumorwatch.worker.console.desk.cases import VERDICTS, find_case, history_of
+from rumorwatch.worker.console.desk.cases import VERDICTS, find_case, history_of, verdicts_on
 from rumorwatch.worker.console.desk.history import Deed, record_deed
 
 Action = Literal["take", "assign", "release", "confirm", "dismiss", "undo", "note", "split", "merge"]
@@ -93,11 +93,7 @@ def _carry_out(connection: sqlite3.Connection, case: Any, wish: Wish, deed: Deed
 
 def _undo(connection: sqlite3.Connection, case: Any, deed: Deed) -> None:
     """Takes back the verdict on the claim, and any that were given on its events one by one."""
-    latest = {
-        entry["event_id"]: entry["action"]
-        for entry in history_of(connection, case)
-        if entry["action"] in VERDICTS and entry["claim_id"] in (None, case["claim_id"])
-    }
+    latest = {verdict["event_id"]: verdict["action"] for verdict in verdicts_on(connection, case)}
     judged = [event_id for event_id, action in latest.items() if action != "undone"]
     if not judged and case["state"] not in VERDICTS:
         raise _Refused("This case has no verdict to undo.")

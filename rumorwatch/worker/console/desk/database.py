@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from importlib.resources import files
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -16,11 +15,6 @@ from rumorwatch.core.errors import UserError
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"rmrw")
 _REST_AFTER_WIPE = 20  # times as long as the wipe took, so that it holds up writers for 5% of the time
-
-
-def mark_of(erasure: str) -> int:
-    """A number that stands for a line of the erasure ledger, and is quicker to index."""
-    return int.from_bytes(blake2b(erasure.encode(), digest_size=8).digest(), signed=True)
 
 
 def listed(values: Iterable[str | int]) -> str:

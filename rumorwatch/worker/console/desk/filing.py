@@ -1,17 +1,18 @@
 """Files alerts and erasures. Each may come twice, and an erasure before or after what it erases."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from rumorwatch.core.cases.alerts import Alert, QuotedPost
-from rumorwatch.core.engine.erasure import erasure_of
 from rumorwatch.worker.console.desk import search
-from rumorwatch.worker.console.desk.cases import case_by_id, drop_case, fold_into, sum_up
-from rumorwatch.worker.console.desk.database import ask_for_wipe, listed, mark_of
+from rumorwatch.worker.console.desk.cases import case_by_id, drop_case, fold_into
+from rumorwatch.worker.console.desk.database import ask_for_wipe, listed
+from rumorwatch.worker.console.desk.marks import erased_among, event_mark, mark_of, marks_of
+from rumorwatch.worker.console.desk.summing import sum_up, update_states
 from rumorwatch.worker.console.view.events import epoch_of
 
 _MOST_POINTS = 200
@@ -34,23 +35,6 @@ def filed_of(connection: sqlite3.Connection, event: int) -> Filed:
     return _unpack(connection.execute("SELECT filed FROM records WHERE event = ?", [event]).fetchone()[0])
 
 
-def event_mark(event_id: str) -> int:
-    return mark_of(erasure_of("event", event_id))
-
-
-def marks_of(event_id: str, post_id: str, author_id: str | None) -> Iterator[int]:
-    """Of every erasure that would cover a post, short of its whole event."""
-    yield mark_of(erasure_of("post", post_id))
-    yield mark_of(erasure_of("post-in-event", event_id, post_id))
-    if author_id is not None:
-        yield mark_of(erasure_of("author", author_id))
-
-
-def erased_among(connection: sqlite3.Connection, marks: Iterable[int]) -> set[int]:
-    query = "SELECT mark FROM erasures WHERE mark IN (SELECT value FROM json_each(?))"
-    return {mark for (mark,) in connection.execute(query, [listed(marks)])}
-
-
 def file_alerts(connection: sqlite3.Connection, alerts: Iterable[tuple[Alert, float]]) -> None:
     """Each comes with the time at which it was published."""
     touched: set[int] = set()
@@ -67,7 +51,7 @@ def file_erasures(connection: sqlite3.Connection, erasures: Iterable[str]) -> No
         ask_for_wipe(connection)
     whole = connection.execute(f"SELECT * FROM events WHERE mark {chosen}", [marks]).fetchall()
     for event in whole:
-        _drop_event(connection, event)
+        drop_event(connection, event)
     quoting = connection.execute(
         f"SELECT * FROM events WHERE id IN (SELECT event FROM quotes WHERE mark {chosen})", [marks]
     ).fetchall()
@@ -120,6 +104,7 @@ def _file_alert(connection: sqlite3.Connection, alert: Alert, published_at: floa
         statement = f"INSERT INTO events ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
     [event] = connection.execute(statement + " RETURNING *", columns).fetchall()
     _keep_record(connection, event, filed, quoted_before)
+    update_states(connection, case["claim_id"], [event])
     connection.execute("INSERT OR IGNORE INTO languages VALUES (?)", [alert.language])
 
     if not before or before["case_id"] == case["id"]:
@@ -141,7 +126,12 @@ def _has_expired_root(alert: Alert, earlier: QuotedPost) -> bool:
 
 def _open_case(connection: sqlite3.Connection, claim_id: str) -> Any:
     statement = "INSERT INTO cases (claim_id) VALUES (?) ON CONFLICT (claim_id) DO UPDATE SET moved_to = NULL"
-    return connection.execute(statement + " RETURNING *", [claim_id]).fetchall()[0]
+    [case] = connection.execute(statement + " RETURNING *", [claim_id]).fetchall()
+    if case["state"] is None:  # the verdicts topic may have been read before the alerts
+        query = "SELECT id, note FROM history WHERE claim_id = ? AND note IS NOT NULL"
+        for history_id, note in connection.execute(query, [claim_id]).fetchall():
+            search.index(connection, search.note_row(case["id"], history_id), [note])
+    return case
 
 
 def _is_empty(connection: sqlite3.Connection, case_id: int) -> bool:
@@ -164,15 +154,21 @@ def _keep_record(
         connection.executemany(statement, [(mark, event["id"]) for mark in marks])
     connection.execute("REPLACE INTO records VALUES (?, ?)", [event["id"], _pack(filed)])
     connection.execute("UPDATE events SET has_text = ? WHERE id = ?", [bool(alert.root.text), event["id"]])
+    index_event(connection, event, alert)
+
+
+def index_event(connection: sqlite3.Connection, event: Any, alert: Alert) -> None:
+    """Notes on the event itself go in its row, so that they move and are erased with it."""
     replies = sorted(post.text for post in alert.evidence if post.id != alert.root.id)
     fact_check = alert.known_claim.claim if alert.known_claim else None
     names = alert.event_id, alert.claim_id, alert.root.author_id, alert.root.url, fact_check
-    search.index(
-        connection, search.event_row(event["case_id"], event["id"]), [alert.root.text, *replies, *names]
-    )
+    query = "SELECT note FROM history WHERE event_mark = ? ORDER BY id"
+    notes = [note for (note,) in connection.execute(query, [event["mark"]])]
+    row = search.event_row(event["case_id"], event["id"])
+    search.index(connection, row, [alert.root.text, *replies, *names, *notes])
 
 
-def _drop_event(connection: sqlite3.Connection, event: Any) -> None:
+def drop_event(connection: sqlite3.Connection, event: Any) -> None:
     marks = _quoted_marks(filed_of(connection, event["id"]).latest)
     connection.executemany(
         "DELETE FROM quotes WHERE mark = ? AND event = ?", [(m, event["id"]) for m in marks]

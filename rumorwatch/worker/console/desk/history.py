@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from rumorwatch.worker.console.desk import search
-from rumorwatch.worker.console.desk.cases import find_case, sum_up
-from rumorwatch.worker.console.desk.filing import erased_among, event_mark
+from rumorwatch.worker.console.desk.cases import VERDICTS, case_by_id, find_case
+from rumorwatch.worker.console.desk.filing import filed_of, index_event
+from rumorwatch.worker.console.desk.marks import erased_among, event_mark
+from rumorwatch.worker.console.desk.summing import sum_up, update_states
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,28 @@ def record_deed(connection: sqlite3.Connection, deed: Deed, published_at: float 
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
         [deed.claim_id, mark, deed.at, published_at, deed.action, deed.reviewer, deed.target, deed.note, key],
     )
-    if added.rowcount and (case_id := _case_id(connection, deed)):
-        if deed.note and deed.claim_id and added.lastrowid:
-            search.index(connection, search.note_row(case_id, added.lastrowid), [deed.note])
-        sum_up(connection, [case_id])
-
-
-def _case_id(connection: sqlite3.Connection, deed: Deed) -> Any:
+    if not (added.rowcount and added.lastrowid):
+        return
     if deed.claim_id:
-        return (case := find_case(connection, deed.claim_id)) and case["id"]
-    event = connection.execute("SELECT case_id FROM events WHERE event_id = ?", [deed.event_id]).fetchone()
-    return event and event["case_id"]
+        _apply_to_case(connection, deed, find_case(connection, deed.claim_id), added.lastrowid)
+    else:
+        event = connection.execute("SELECT * FROM events WHERE event_id = ?", [deed.event_id]).fetchone()
+        _apply_to_event(connection, deed, event)
+
+
+def _apply_to_case(connection: sqlite3.Connection, deed: Deed, case: Any, history_id: int) -> None:
+    """With no case yet, filing its first alert does this."""
+    if case and deed.note:
+        search.index(connection, search.note_row(case["id"], history_id), [deed.note])
+    if case and deed.action in VERDICTS:
+        events = connection.execute("SELECT * FROM events WHERE case_id = ?", [case["id"]]).fetchall()
+        update_states(connection, case["claim_id"], events)
+        sum_up(connection, [case["id"]])
+
+
+def _apply_to_event(connection: sqlite3.Connection, deed: Deed, event: Any) -> None:
+    if event and deed.note:
+        index_event(connection, event, filed_of(connection, event["id"]).latest)
+    if event and deed.action in VERDICTS:
+        update_states(connection, case_by_id(connection, event["case_id"])["claim_id"], [event])
+        sum_up(connection, [event["case_id"]])

@@ -8,6 +8,7 @@ import numpy as np
 
 from rumorwatch.core.records.posts import rfc3339
 
+LONGEST_PERIOD_DAYS = 366
 _DAY_S = 86_400
 
 

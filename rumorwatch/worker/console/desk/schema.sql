@@ -1,4 +1,4 @@
--- Times are epoch seconds. A "mark" is the number that database.mark_of makes of an erasure's digest.
+-- Times are epoch seconds. A "mark" is the number that marks.mark_of makes of an erasure's digest.
 
 CREATE TABLE positions (partition TEXT PRIMARY KEY, next INTEGER NOT NULL);
 

@@ -4,8 +4,8 @@ import time
 
 from rumorwatch.core.cases.lookup import stored_states
 from rumorwatch.core.state.store import EventReader
-from rumorwatch.worker.console.desk.cases import sum_up
 from rumorwatch.worker.console.desk.database import Database
+from rumorwatch.worker.console.desk.summing import sum_up
 
 SPREAD_EVERY_S = 10
 _RECENT_S = 3 * 86_400
@@ -26,11 +26,8 @@ def update_spread(database: Database, events: EventReader) -> None:
     for row in rows:
         if (state := states.get(row["event_id"])) and state.root and (score := state.score):
             growth = score.posts_in_hour_before(max(now - state.root.created_at, 0) / 3600)
-            if (spread := (score.sums.posts, score.sums.reach, growth)) != (
-                row["posts"],
-                row["reach"],
-                row["growth"],
-            ):
+            spread = score.sums.posts, score.sums.reach, growth
+            if spread != (row["posts"], row["reach"], row["growth"]):
                 changed[row] = spread
     if changed:
         with database.writing() as connection:

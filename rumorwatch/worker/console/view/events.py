@@ -1,14 +1,15 @@
 """One event as the case view shows it. static/case_view.js draws it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from rumorwatch.core.cases.alerts import Alert, Explanation, QuotedPost
 from rumorwatch.core.cases.explanation import QUOTED_CHARS
+from rumorwatch.core.matching.known import KnownClaimMatch
 from rumorwatch.core.records.links import link_of, web_address
 from rumorwatch.core.records.posts import Post, Stance, rfc3339
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
@@ -53,15 +54,16 @@ class Account:
     evidence: list[Share]
 
 
-@dataclass(slots=True)
-class FactCheck:
-    id: str
-    claim: str
-    title: str | None = None
-    rating: str | None = None
-    url: str | None = None
-    date: str | None = None
-    similarity: float | None = None
+def _fields_of(record: type[msgspec.Struct]) -> Any:
+    """As a dataclass, since FastAPI cannot describe or send msgspec's own types."""
+    return make_dataclass(
+        record.__name__, [(each.name, each.type) for each in msgspec.structs.fields(record)]
+    )
+
+
+@dataclass
+class FactCheck(_fields_of(KnownClaimMatch)):  # type: ignore[misc]
+    similarity: float | None = None  # None in a list of known claims, which no post has matched
 
 
 @dataclass(slots=True)
@@ -162,17 +164,16 @@ def view_event(
         reach=state.reach,
         stance_counts=state.stance_counts,
         peak=max((confidence for _, confidence in timeline), default=None),
-        at_alert=_account(first, first.at, posts) if first else None,
-        now=_account(now, now.at if isinstance(now, Alert) else None, posts)
-        if now and now.evidence
-        else None,
+        at_alert=_account(first, posts) if first else None,
+        now=_account(now, posts) if now and now.evidence else None,
         timeline=timeline,
     )
 
 
-def _account(why: Explanation, at: str | None, posts: Mapping[str, PostView]) -> Account:
+def _account(why: Explanation, posts: Mapping[str, PostView]) -> Account:
     evidence = [
         Share(each.share, posts.get(each.id) or PostView(each.id, absent="unavailable"))
         for each in why.evidence
     ]
+    at = why.at if isinstance(why, Alert) else None
     return Account(at, why.confidence, why.posts, why.log_odds, why.bias, why.other_share, evidence)
