@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+from rumorwatch.core.records.posts import Loose
+from rumorwatch.worker.formats import Dialect
 from tests.made_up import START
 
 ROOT_TEXT, EDITED_TEXT = "The ferry & the bridge are closed", "The ferry & the bridge are open"
@@ -10,6 +12,8 @@ TEXTS = [ROOT_TEXT, "Is that confirmed?", "No, it is false", ""]
 PARENTS = [None, 0, 1, 0]
 TIMES = [START + 60 * n for n in range(4)]
 EDITED_AT = START + 600
+SUBMISSION = {"id": "s0", "title": "It sank", "selftext": "", "created_utc": START}
+COMMENT = {"id": "c1", "link_id": "t3_s0", "parent_id": "t3_s0", "body": "Source?", "created_utc": START}
 
 
 def iso(at):
@@ -204,3 +208,13 @@ def whole_feed(name):
     """The thread, an edit of its root, the deletion of its third post, and a record to skip."""
     thread, *rest = PLATFORMS[name]()
     return encoded([*thread, *rest])
+
+
+def read(record, **dialect):
+    """Without spaces, as platforms send it, and with them. The two take different paths."""
+    dense, spaced = (
+        Dialect(**dialect).read(json.dumps(record, indent=n, separators=(",", ":")).encode())
+        for n in (None, 1)
+    )
+    assert repr(dense) == repr(spaced)
+    return [item.entry if isinstance(item, Loose) else item for item in dense]

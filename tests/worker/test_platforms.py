@@ -1,4 +1,4 @@
-"""What each platform's posts show, its other shapes of record, and its ways of saying that a post is gone."""
+"""What each platform's posts show, and its other shapes of record."""
 
 import json
 import random
@@ -10,20 +10,22 @@ from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.accounts import DeletedAccount
 from rumorwatch.core.records.posts import Deletion, Loose, Post, decode_post, encode_post
 from rumorwatch.worker.formats import Dialect, bluesky
-from rumorwatch.worker.formats.removals import keyed_record
 from tests import platforms
 from tests.made_up import START
-from tests.platforms import ROOT_TEXT, TIMES, account, damaged, iso, jetstream, snowflake, telegram, uri
-
-
-def read(record, **dialect):
-    """Without spaces, as platforms send it, and with them. The two take different paths."""
-    dense, spaced = (
-        Dialect(**dialect).read(json.dumps(record, indent=n, separators=(",", ":")).encode())
-        for n in (None, 1)
-    )
-    assert repr(dense) == repr(spaced)
-    return [item.entry if isinstance(item, Loose) else item for item in dense]
+from tests.platforms import (
+    COMMENT,
+    ROOT_TEXT,
+    SUBMISSION,
+    TIMES,
+    account,
+    damaged,
+    iso,
+    jetstream,
+    read,
+    snowflake,
+    telegram,
+    uri,
+)
 
 
 def embed(kind, **fields):
@@ -188,10 +190,6 @@ def test_a_mastodon_status_shows_its_card_pictures_and_public_quote():
         assert read(status | {"content": "<p>Look</p>", "quote": quote})[0].text == "Look"
 
 
-SUBMISSION = {"id": "s0", "title": "It sank", "selftext": "", "created_utc": START}
-COMMENT = {"id": "c1", "link_id": "t3_s0", "parent_id": "t3_s0", "body": "Source?", "created_utc": START}
-
-
 @pytest.mark.parametrize(
     ("more", "text"),
     [
@@ -218,60 +216,6 @@ def test_reddits_other_wrappings():
     assert read({"data": [SUBMISSION, COMMENT]}) == read(
         SUBMISSION | {"comments": [COMMENT | {"replies": []}]}
     )
-
-
-@pytest.mark.parametrize(
-    "record",
-    [
-        *(
-            COMMENT | {"body": text}
-            for text in ("[removed]", "[ Removed by Reddit ]", "[ Removed by moderator ]")
-        ),
-        COMMENT
-        | {"body": "[ Removed by Reddit on account of violating the [content policy](/help/policy). ]"},
-        COMMENT | {"_meta": {"was_deleted_later": True}},
-        *(SUBMISSION | {"selftext": text} for text in ("[deleted]", "[removed]")),
-        SUBMISSION | {"title": "[deleted by user]"},
-        SUBMISSION | {"removed_by_category": "moderator", "url": "https://a.org"},
-    ],
-)
-def test_what_reddit_has_removed_is_a_deletion(record):
-    assert read(record) == [Deletion(record["id"], "s0")]
-
-
-def test_what_reddit_still_shows_or_may_show_again_is_not():
-    assert read(SUBMISSION | {"removed_by_category": "automod_filtered"}) == ["other"]
-    for record in (COMMENT | {"author": "[deleted]"}, COMMENT | {"body": "[removed] is all that I see"}):
-        assert isinstance(read(record)[0], Post)
-
-
-def test_only_a_deleted_account_loses_its_posts():
-    assert read(account("deleted")) == [DeletedAccount("did:plc:user0", START + 900)]
-    for status in (None, "deactivated", "suspended", "takendown"):
-        assert read(account(status)) == ["other"]
-    for kind in ("user_delete", "user_undelete", "user_suspend", "user_protect"):
-        expected = [DeletedAccount("7", START) if kind == "user_delete" else "other"]
-        assert read({"data": {kind: {"user": {"id": "7"}, "event_at": iso(START)}}}) == expected
-        assert read({kind: {"id": 7, "timestamp_ms": str(int(START * 1000))}}) == expected
-
-
-def test_a_batch_compliance_result_may_be_about_a_post_or_an_account():
-    line = {"id": "900000000", "action": "delete", "created_at": iso(START), "reason": "deleted"}
-    deletion = Deletion(line["id"], "")
-    assert read(line) == [deletion, DeletedAccount(line["id"])]
-    assert (
-        read(line | {"reason": "deactivated"})
-        == read(line | {"created_at": "2008-09-01T00:00:00Z"})
-        == [deletion]
-    )
-    assert read(line | {"reason": "scrub_geo"}) == ["other"]
-
-
-@pytest.mark.parametrize("dialect", [{}, {"format": "bluesky"}, {"columns": {"text": "body"}}])
-def test_every_worker_reads_the_removals_that_a_replay_sends(dialect):
-    for item in (DeletedAccount("a", START), DeletedAccount("a"), Deletion("p", "", START)):
-        assert read(json.loads(keyed_record(item)[1]), **dialect) == [item]
-    assert isinstance(read({"deleted_account": ""}, **dialect)[0], BadPost)
 
 
 def test_telegram_keeps_chats_apart_and_topics_from_being_threads():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Raw, Struct
@@ -17,8 +17,22 @@ EVENTS = frozenset(
     "user_undelete user_protect user_unprotect user_suspend user_unsuspend user_withheld "
     "user_profile_modification".split()
 )
-# Until then, posts and accounts were numbered apart, and the accounts had come about this far.
-_SHARED_IDS_SINCE, _ACCOUNTS_BY_THEN = datetime(2010, 11, 5, tzinfo=UTC), 220_000_000
+
+
+class _Era(NamedTuple):
+    """Bounds on the ids that X gave out from the end of the era before."""
+
+    until: datetime
+    posts: range
+    accounts: range
+
+
+# X counted each kind up from 1, until it made ids of the time: for posts in 2010, and for accounts in 2016.
+_ERAS = (
+    _Era(datetime(2007, 9, 1, tzinfo=UTC), range(300_000_000), range(220_000_000)),
+    _Era(datetime(2010, 11, 4, tzinfo=UTC), range(220_000_000, 2**35), range(220_000_000)),
+    _Era(datetime(2016, 2, 16, tzinfo=UTC), range(2**34, 2**63), range(2**33)),
+)
 
 
 class _Subject(Struct, gc=False):
@@ -65,19 +79,29 @@ def read_event(message: Mapping[str, Raw]) -> list[Item]:
 
 
 def read_batch_result(value: bytes | Raw) -> list[Item]:
-    """A job for posts and one for accounts give lines alike, so a deleted id is taken for both."""
+    """A job for posts and one for accounts give lines alike."""
     result = _decode_result(value)
     if result.action != "delete" or result.reason == "scrub_geo":
         return ["other"]
     at = epoch_s(result.redacted_at, "redacted_at") if result.redacted_at else None
-    deletion = Loose(Deletion(checked_id(result.id, "id"), "", at))
-    is_early = result.created_at is not None and result.created_at < _SHARED_IDS_SINCE
-    is_post = is_early and result.id.isdecimal() and int(result.id) > _ACCOUNTS_BY_THEN
-    return (
-        [deletion, DeletedAccount(result.id, at)]
-        if result.reason == "deleted" and not is_post
-        else [deletion]
-    )
+    kind, subject = _kind_of(result), checked_id(result.id, "id")
+    items: list[Item] = [] if kind == "account" else [Loose(Deletion(subject, "", at))]
+    if kind != "post" and result.reason == "deleted":  # for any other reason, an account is only hidden
+        items.append(DeletedAccount(subject, at))
+    return items or ["other"]
+
+
+def _kind_of(result: _Result) -> Literal["post", "account", "either"]:
+    """An id made of the time is as good as unique, so taking it for both removes only what it names."""
+    era = next((era for era in _ERAS if result.created_at and result.created_at < era.until), None)
+    if not (era and result.id.isdecimal()):
+        return "either"
+    is_post, is_account = int(result.id) in era.posts, int(result.id) in era.accounts
+    if is_post and is_account:
+        raise ValueError(
+            "an id this old names both a post and an account; send `deleted_post` or `deleted_account`"
+        )
+    return "post" if is_post else "account" if is_account else "either"
 
 
 def _id_of(subject: _Subject) -> str:
