@@ -68,12 +68,7 @@ def test_a_mistake_gets_one_line(command, says, tmp_path, closed_port, kafka, re
         "redis_address": redis_url.split("/")[2],
     }
     words = command.format(**names).split()
-    if words[:1] in (
-        ["replay"],
-        ["train"],
-        ["evaluate"],
-        ["calibrate"],
-    ):  # spares loading the models each time
+    if command.startswith(("replay", "train", "evaluate", "calibrate")):  # spares loading the models again
         monkeypatch.chdir(tmp_path)
         with pytest.raises(SystemExit) as ended:
             sys.exit(main(words))

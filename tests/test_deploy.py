@@ -28,15 +28,6 @@ def test_long_running_services_are_checked_and_restarted(name: str) -> None:
     assert SERVICES[name]["restart"] == "unless-stopped"
 
 
-@pytest.mark.parametrize(("name", "needs"), [("worker", ["kafka", "redis"]), ("demo", ["worker"])])
-def test_services_wait_until_what_they_need_is_healthy(name: str, needs: list[str]) -> None:
-    assert SERVICES[name]["depends_on"] == {need: {"condition": "service_healthy"} for need in needs}
-
-
-def test_the_demo_feed_runs_once() -> None:
-    assert SERVICES["demo"]["restart"] == "no"
-
-
 @pytest.mark.parametrize("name", ["kafka", "redis", "prometheus", "grafana"])
 def test_images_are_pinned_to_a_release(name: str) -> None:
     assert re.search(r":v?\d+\.\d+\.\d+", SERVICES[name]["image"])

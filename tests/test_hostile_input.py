@@ -1,13 +1,10 @@
 """Seeded fuzzing of the parsers, and input at and past each limit under a cap on memory and CPU time."""
 
 import gzip
-import io
 import json
 import random
 import subprocess
 import sys
-import tarfile
-import zipfile
 from argparse import ArgumentTypeError
 from contextlib import suppress
 
@@ -26,6 +23,7 @@ from rumorwatch.settings import values
 from rumorwatch.settings.parser import parse_settings
 from rumorwatch.worker.kafka.connection import kafka_of
 from tests.made_up import Played, post
+from tests.replay.readers.layouts import tar_bytes, zip_bytes
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 ANY_TEXT = st.text(st.characters(), max_size=30)
@@ -90,16 +88,7 @@ def damaged(content, rng):
 
 
 def packed(kind, name, content):
-    buffer = io.BytesIO()
-    if kind == "zip":
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(name, content)
-    else:
-        with tarfile.open(fileobj=buffer, mode=f"w:{kind.partition('.')[2]}") as archive:
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            archive.addfile(info, io.BytesIO(content))
-    return buffer.getvalue()
+    return zip_bytes({name: content}) if kind == "zip" else tar_bytes({name: content}, kind.partition(".")[2])
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "jsonl.gz", "zip", "tar.gz", "tar.xz", "tar.bz2"])

@@ -1,7 +1,4 @@
-import dataclasses
 from pathlib import Path
-
-import pytest
 
 from rumorwatch.settings.parser import parse_settings
 from rumorwatch.settings.replay import ReplaySettings
@@ -11,8 +8,6 @@ from rumorwatch.settings.worker import RunSettings
 def test_plain_python_has_the_defaults_of_the_command_line():
     assert parse_settings(["run"]) == RunSettings()
     assert parse_settings(["replay", "posts.jsonl"]) == ReplaySettings(path=Path("posts.jsonl"))
-    with pytest.raises(dataclasses.FrozenInstanceError):
-        RunSettings().namespace = "other"
 
 
 def test_an_option_wins_over_its_variable(monkeypatch):

@@ -116,11 +116,8 @@ def _download(file: _File, path: Path) -> None:
             if hashlib.file_digest(present, "md5").hexdigest() != file.computed_md5:
                 raise UserError(f"{path} exists and is not the published file; move it away, or give --out")
         return
-    partial, digest, console = (
-        path.with_name(f".{path.name}.partial"),
-        hashlib.md5(),
-        make_console(stderr=True),
-    )
+    partial, digest = path.with_name(f".{path.name}.partial"), hashlib.md5()
+    console = make_console(stderr=True)
     columns = "  Downloading", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     try:
         with (

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from rumorwatch.settings.declaring import command, flag, option
 from rumorwatch.settings.kafka import KafkaSettings
 from rumorwatch.settings.topics import AlertsTopic
-from rumorwatch.settings.values import kafka_name, number, one_of, port, probability
-from rumorwatch.settings.worker import DEFAULT_METRICS_PORT
+from rumorwatch.settings.values import kafka_name, number, one_of, probability
+from rumorwatch.settings.worker import MonitoringSettings
 
 SECRET_PREFIX = "whsec_"
 _FEWEST_KEY_BYTES = 24  # as Standard Webhooks asks
@@ -96,7 +96,7 @@ _only = partial(option, group="which alerts")
     "worker.delivery.command:deliver",
     epilog="Each option can also be set as RUMORWATCH_<NAME>. Set secrets and their URLs that way.",
 )
-class DeliverSettings(KafkaSettings, AlertsTopic):
+class DeliverSettings(MonitoringSettings, KafkaSettings, AlertsTopic):
     webhook: list[str] | None = _to(
         "URL",
         lambda text: list(map(_url, text.split())),
@@ -141,8 +141,3 @@ class DeliverSettings(KafkaSettings, AlertsTopic):
         "NAME", kafka_name, "keep the progress under this name, so that it outlasts a change of URL"
     )
     deliveries_topic: str | None = option("NAME", kafka_name, "holds the progress, instead of N.deliveries")
-    metrics_port: int | None = option(
-        "P", port, f"for /metrics, /readyz and /healthz (default: the first free from {DEFAULT_METRICS_PORT})"
-    )
-    metrics_host: str = option("HOST", str, "the address to serve them on", "127.0.0.1")
-    log_level: str = option("LEVEL", one_of("info", "warning", "error"), "info, warning or error", "info")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rumorwatch.settings.declaring import argument, command, option
+from rumorwatch.settings.declaring import Settings, argument, command, option
 from rumorwatch.settings.formats import FormatSettings
 from rumorwatch.settings.kafka import KafkaSettings
 from rumorwatch.settings.models import ModelSettings, ThresholdSettings
@@ -16,6 +16,14 @@ DEFAULT_STATE_TTL = "3d"
 DEFAULT_STALL_S = 120
 
 
+class MonitoringSettings(Settings):
+    metrics_port: int | None = option(
+        "P", port, f"for /metrics, /readyz and /healthz (default: the first free from {DEFAULT_METRICS_PORT})"
+    )
+    metrics_host: str = option("HOST", str, "the address to serve them on", "127.0.0.1")
+    log_level: str = option("LEVEL", one_of("info", "warning", "error"), "info, warning or error", "info")
+
+
 class CasesSettings(KafkaSettings, RedisSettings, CasesTopic):
     """For a command that opens the cases store, which Kafka restores if Redis has lost it."""
 
@@ -26,11 +34,15 @@ class CasesSettings(KafkaSettings, RedisSettings, CasesTopic):
     "worker.commands.run:run_worker",
     epilog="Each option can also be set as RUMORWATCH_<NAME>, such as RUMORWATCH_METRICS_PORT.",
 )
-class RunSettings(KafkaSettings, RedisSettings, EveryTopic, ModelSettings, ThresholdSettings, FormatSettings):
-    metrics_port: int | None = option(
-        "P", port, f"for /metrics, /readyz and /healthz (default: the first free from {DEFAULT_METRICS_PORT})"
-    )
-    metrics_host: str = option("HOST", str, "the address to serve them on", "127.0.0.1")
+class RunSettings(
+    MonitoringSettings,
+    KafkaSettings,
+    RedisSettings,
+    EveryTopic,
+    ModelSettings,
+    ThresholdSettings,
+    FormatSettings,
+):
     state_ttl: float = option("TIME", duration_s, "how long a quiet event is kept", DEFAULT_STATE_TTL)
     batch_size: int = option(
         "N", number(int, 1, 100_000, "a whole number from 1 to 100000"), "most records in one batch", "4000"
@@ -50,7 +62,6 @@ class RunSettings(KafkaSettings, RedisSettings, EveryTopic, ModelSettings, Thres
     stall_timeout: float = option(
         "TIME", duration_s, "time without progress after which /healthz fails", f"{DEFAULT_STALL_S}s"
     )
-    log_level: str = option("LEVEL", one_of("info", "warning", "error"), "info, warning or error", "info")
 
 
 @command("erase", "remove posts, events or authors for good", "worker.commands.erase:erase")

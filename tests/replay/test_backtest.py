@@ -14,6 +14,11 @@ from tests.made_up import START, deletion, edit, messy_stream, play, post, read_
 from tests.platforms import whole_feed
 
 
+def replay(archive, model, **options):
+    given = [f"--{name}={value}" for name, value in options.items()]
+    assert main(["replay", str(archive), f"--model={model}", *given]) == 0
+
+
 def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, capsys):
     posts = [
         *stream(0),
@@ -25,10 +30,7 @@ def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, caps
     )
     archive.write_text(archive.read_text() + "not json\n")
     files = {name: tmp_path / name for name in ("alerts", "scores", "stances")}
-    assert (
-        main(["replay", str(archive), f"--model={tiny_folder}", *(f"--{k}={v}" for k, v in files.items())])
-        == 0
-    )
+    replay(archive, tiny_folder, **files)
 
     expected = play(stream(0))
     assert sorted(files["alerts"].read_bytes().splitlines()) == sorted(expected.alert_bytes().values())
@@ -58,7 +60,7 @@ def test_replay_writes_the_three_files_and_a_summary(tmp_path, tiny_folder, caps
 def test_the_deadline_drops_later_posts(tmp_path, tiny_folder, deadline, posts):
     thread = [post("root"), *(post(f"p{at}", "root", at) for at in (900, 7200, 7201))]
     archive, scores = write_jsonl(tmp_path / "posts.jsonl", thread), tmp_path / "scores"
-    main(["replay", str(archive), f"--model={tiny_folder}", f"--deadline={deadline}", f"--scores={scores}"])
+    replay(archive, tiny_folder, deadline=deadline, scores=scores)
     assert read_jsonl(scores)[0]["posts"] == posts
 
 
@@ -93,12 +95,7 @@ def test_an_archive_too_large_for_memory_gives_the_same_files(tmp_path, tiny_fol
 
     def files():
         paths = {name: tmp_path / name for name in ("alerts", "scores", "stances", "report")}
-        assert (
-            main(
-                ["replay", str(archive), f"--model={tiny_folder}", *(f"--{k}={v}" for k, v in paths.items())]
-            )
-            == 0
-        )
+        replay(archive, tiny_folder, **paths)
         return [path.read_bytes() for path in paths.values()], capsys.readouterr().out.partition(" s.\n")[2]
 
     in_memory, opened = files(), []
@@ -119,24 +116,12 @@ def test_edits_deletions_and_verdicts_take_effect_at_their_times(tmp_path, tiny_
         post("b", at=3600, text=text, event="b"),
         deletion(reply),
     ]
-    archive, verdicts, alerts = (
-        write_jsonl(tmp_path / "posts.jsonl", entries),
-        tmp_path / "verdicts",
-        tmp_path / "alerts",
-    )
+    archive = write_jsonl(tmp_path / "posts.jsonl", entries)
+    verdicts, alerts = tmp_path / "verdicts", tmp_path / "alerts"
     assert read_archive(archive).stream() == [*entries[:3], entries[4], entries[3]]
     for at in (3599, 3601):
         verdicts.write_text(f'{{"verdict": "confirmed", "event_id": "a", "at": {START + at}}}\n')
-        main(
-            [
-                "replay",
-                str(archive),
-                f"--model={tiny_folder}",
-                "--threshold=1",
-                f"--verdicts={verdicts}",
-                f"--alerts={alerts}",
-            ]
-        )
+        replay(archive, tiny_folder, threshold=1, verdicts=verdicts, alerts=alerts)
         told = [(each["event_id"], each["reason"], each["at"]) for each in read_jsonl(alerts)]
         assert told == [
             ("a", "confirmed", rfc3339(START + at)),

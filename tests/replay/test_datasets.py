@@ -9,7 +9,6 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.replay.datasets import DATA_SETS
 
 CONTENT = b"made-up bytes" * 20_000
 
@@ -36,10 +35,10 @@ def download(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_the_list_gives_each_home_and_its_terms(capsys):
+def test_only_a_set_whose_terms_allow_it_is_offered(capsys):
     assert main(["datasets"]) == 0
     shown = capsys.readouterr().out
-    assert all(each.home in shown and each.terms in shown for each in DATA_SETS.values())
+    assert ("rumorwatch datasets pheme" in shown, "rumorwatch datasets ced" in shown) == (True, False)
     assert main(["datasets", "ced"]) == 1
     assert "no licence is stated" in capsys.readouterr().err
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -10,15 +10,14 @@ from pathlib import Path
 import msgspec
 
 from rumorwatch.core.cases.alerts import Alert
-from rumorwatch.core.cases.files import CaseFiles
-from rumorwatch.core.errors import BadPost, UserError
+from rumorwatch.core.errors import UserError
 from rumorwatch.core.records.tables import DEFAULT_ENCODING
-from rumorwatch.core.records.verdicts import Review, decode_verdict
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.session import BATCH_POSTS, Session
 from rumorwatch.replay.backtest.recording import Recording
 from rumorwatch.replay.backtest.scores import Score, score_of
 from rumorwatch.replay.backtest.summary import Summary
+from rumorwatch.replay.backtest.verdicts import never_met, read_verdicts
 from rumorwatch.replay.disk_store import DiskStore
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.report.collector import Collector
@@ -49,7 +48,7 @@ def run_backtest(
     inputs = [path for path in (args.path, args.labels, args.verdicts, args.known_claims) if path]
     _check_outputs(inputs, [path for path in (args.alerts, args.scores, args.stances, args.report) if path])
     catalogue = open_catalogue(args.model, args.threshold)
-    verdicts = _read_verdicts(args.verdicts) if args.verdicts else []
+    verdicts = read_verdicts(args.verdicts) if args.verdicts else []
     known = (
         read_known_claims(args.known_claims, args.encoding, is_side_file=True) if args.known_claims else []
     )
@@ -90,12 +89,12 @@ def run_backtest(
             if report:
                 report.take_label(event_id, is_rumour)
         if report and args.report:
-            write_page(args.report, report.finish(summary))
+            write_page(args.report, report.finish(summary.totals()))
     except sqlite3.OperationalError as error:
         raise UserError(
             f"cannot keep the replay's state on disk ({error}); set TMPDIR to a larger disk"
         ) from None
-    summary.unmet = list(dict.fromkeys(_never_met(session, verdicts)))
+    summary.unmet = list(dict.fromkeys(never_met(session, verdicts)))
     return summary
 
 
@@ -108,30 +107,6 @@ def _for_the_archive(args: ReplaySettings) -> ReplaySettings:
 
 def _is_json(path: Path) -> bool:
     return any("json" in suffix.lower() for suffix in path.suffixes)
-
-
-def _never_met(session: Session, reviews: Sequence[Review]) -> Iterator[str]:
-    """The events and claims that verdicts name, but that the archive did not have."""
-    files = CaseFiles(session.case_store)
-    for review in reviews:
-        event_id = getattr(review, "event_id", None)
-        if event_id and event_id not in session.states and not session.case(event_id).root:
-            yield f"event {event_id}"
-        for claim_id in filter(None, (getattr(review, "claim_id", None), getattr(review, "into", None))):
-            if not files.claim(claim_id).joined:
-                yield f"claim {claim_id}"
-
-
-def _read_verdicts(path: Path) -> list[Review]:
-    verdicts = []
-    for number, line in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
-        try:
-            verdicts += [decode_verdict(line.encode(), None)] if line.strip() else []
-        except BadPost as error:
-            raise UserError(
-                f"{path}, line {number}: {error}; write a JSON verdict with `at` on each line"
-            ) from None
-    return verdicts
 
 
 def _check_outputs(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:

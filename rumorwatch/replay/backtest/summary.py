@@ -13,6 +13,7 @@ from rumorwatch.core.records.posts import STANCES, rfc3339
 from rumorwatch.core.session import Outcome
 from rumorwatch.core.state.event_state import EventState
 from rumorwatch.replay.backtest.recording import Recording
+from rumorwatch.replay.report.collector import Totals
 from rumorwatch.worker.commands.display import counted, describe_alert, inert, make_console
 
 _SHOWN_ALERTS, _SHOWN_UNMET = 3, 10
@@ -62,6 +63,18 @@ class Summary:
         return (
             f"The model was trained on {trained_on:,} of these events, so this flatters it. "
             "`rumorwatch evaluate` leaves them out."
+        )
+
+    def totals(self) -> Totals:
+        return Totals(
+            name=self.recording.name,
+            scope=self.scope(),
+            caveat=self.caveat(),
+            fates=self.fates.most_common(),
+            raised=self.alerts["raised"],
+            cases=self.cases,
+            first_at=self.recording.first_at,
+            last_at=self.recording.last_at,
         )
 
     def lines(self) -> Iterator[str]:

@@ -22,9 +22,8 @@ class Line(msgspec.Struct, array_like=True, gc=False):
     deletion: Deletion | None
     labels: Labels | None
     is_row: bool  # of a table, where nothing promises that an id names one post
-    may_answer_thread: bool = (
-        False  # with no parent, it answers the post whose id is its thread's, if threads are so named
-    )
+    # With no parent, it answers the post whose id is its thread's, if threads are so named.
+    may_answer_thread: bool = False
     quoted_id: str | None = None
     copied_text: str = ""
 

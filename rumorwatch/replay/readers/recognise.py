@@ -94,9 +94,9 @@ def scan_archive(
             )
             readers.remove(twitter)
 
-    names = [archive.name for _, archive in found] + [
-        encodable(path.absolute().name)
-    ] * exports.gathered.has_entries
+    names = [archive.name for _, archive in found]
+    if exports.gathered.has_entries:
+        names.append(encodable(path.absolute().name))
     if not names:
         raise _nothing_found(path, [*readers, exports])
     if len(names) > 1:

@@ -5,12 +5,11 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.core.session import Result, Session
-from rumorwatch.replay.backtest.summary import Summary
 from rumorwatch.replay.report.events import Records, describe, threads_of
 from rumorwatch.replay.report.tradeoff import DAY_S, TradeOff
 from rumorwatch.worker.console.view.events import epoch_of
@@ -20,6 +19,19 @@ MOST_REPLIES = 150_000  # of all events together, which keeps the page at a size
 _LABELS_AT_ONCE = 2000
 _MOST_BARS = 120
 _BAR_HOURS = (1, 6, 24, 7 * 24, 30 * 24, 365 * 24, 3650 * 24)
+
+
+class Totals(NamedTuple):
+    """What the backtest itself has counted."""
+
+    name: str
+    scope: str
+    caveat: str
+    fates: list[tuple[str, int]]  # how many events each model scored, and why others went unscored
+    raised: int
+    cases: int
+    first_at: float
+    last_at: float
 
 
 class _Highest:
@@ -77,28 +89,23 @@ class Collector:
         if len(self._uncounted) == _LABELS_AT_ONCE:
             self._count_labels()
 
-    def finish(self, summary: Summary) -> dict[str, Any]:
-        session, recording = self._session, summary.recording
+    def finish(self, totals: Totals) -> dict[str, Any]:
+        session = self._session
         self._count_labels()
         self._labels |= dict.fromkeys(self._missed.ids(), True)
         listed = sorted({*self._records, *self._missed.ids(), *self._near.ids()})
         most_replies = _fair_share([session.states[event_id].posts - 1 for event_id in listed], MOST_REPLIES)
-        days = (recording.last_at - recording.first_at) / DAY_S
+        days = (totals.last_at - totals.first_at) / DAY_S
         return {
-            "name": recording.name,
-            "scope": summary.scope(),
-            "caveat": summary.caveat(),
-            "fates": summary.fates.most_common(),
+            **totals._asdict(),
             "models": [
                 {"model": model, "threshold": threshold, "events": events}
                 for (model, threshold), events in self._scored.most_common()
             ],
-            "raised": summary.alerts["raised"],
-            "cases": summary.cases,
             "kinds": dict(self._kinds),
             "days": days if days >= 1 else None,  # part of a day says little about a whole one
             "busiest": self._busiest_day() if days >= 1 else None,
-            "bars": self._bars(recording.first_at, recording.last_at),
+            "bars": self._bars(totals.first_at, totals.last_at),
             "curve": self._trade_off.finish(session),
             "most_replies": most_replies,
             "events": [

@@ -27,10 +27,8 @@ def erase(args: EraseSettings) -> None:
         raise UserError("--event says where a post is; leave it out to erase an event or an author")
     targets: dict[str, list[str] | None] = dict.fromkeys(args.ids) if args.kind == "event" else {}
     if args.event:
-        asked, targets = (
-            {erasure_of("post-in-event", args.event, id_) for id_ in args.ids},
-            {args.event: args.ids},
-        )
+        asked = {erasure_of("post-in-event", args.event, id_) for id_ in args.ids}
+        targets = {args.event: args.ids}
     else:
         asked = {erasure_of(args.kind, id_) for id_ in args.ids}
     kafka, topics, console = kafka_of(args), topics_of(args), make_console()

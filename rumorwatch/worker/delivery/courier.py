@@ -89,12 +89,8 @@ class Shift:
 
     def __init__(self, courier: Courier, stack: ExitStack) -> None:
         route = courier.route
-        self._courier, self._sink, self._tally, self._pace = (
-            courier,
-            courier.sink,
-            courier.tally,
-            courier.pace,
-        )
+        self._courier, self._sink = courier, courier.sink
+        self._tally, self._pace = courier.tally, courier.pace
         self._reader = stack.enter_context(closing(TopicReader(route.kafka, route.alerts_topic)))
         self._publisher = stack.enter_context(closing(Publisher(route.kafka)))
         self._senders = stack.enter_context(ThreadPoolExecutor(self._sink.at_once))

@@ -116,3 +116,16 @@ def test_links_to_folders_are_counted_and_not_followed(tmp_path):
 def test_refusals_give_the_cause_and_the_remedy(read, files, below, message):
     with pytest.raises(UserError, match=message):
         read(files, below)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xlsx", b"PK\3\4", "a workbook"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1", "an Excel"),
+        ("a", b"<!DOCTYPE html>", "web page"),
+    ],
+)
+def test_a_file_of_another_kind_is_called_what_it_is(name, content, cause, read):
+    with pytest.raises(UserError, match=cause):
+        read({name: content}, name)

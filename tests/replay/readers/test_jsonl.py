@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from rumorwatch.core.errors import UserError
@@ -94,3 +96,9 @@ def test_no_good_line_is_an_error(read_lines, content):
 
 def test_a_file_given_by_name_needs_no_particular_suffix(read):
     assert len(read({"export.txt": lines(own_post("r"))}, "export.txt").events) == 1
+
+
+def test_indented_documents_one_after_another(read):
+    posts = [own_post("r"), own_post("x", "r", 5)]
+    content = "\r\n".join(json.dumps(post, indent=2) for post in posts)
+    assert read({"a.json": content}, "a.json").events == read({"a.jsonl": lines(*posts)}, "a.jsonl").events

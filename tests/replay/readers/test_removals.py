@@ -61,21 +61,3 @@ def test_a_replay_counts_what_its_deadline_leaves_out_and_takes_an_encoding(tmp_
     assert "--encoding utf-16" in capsys.readouterr().err
     assert main([*command, "--encoding=UTF16"]) == 0
     assert "later than --deadline: 1" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("a.xlsx", b"PK\3\4", "a workbook"),
-        ("a.xls", b"\xd0\xcf\x11\xe0\xa1", "an Excel"),
-        ("a", b"<!DOCTYPE html>", "web page"),
-    ],
-)
-def test_a_file_of_another_kind_is_called_what_it_is(name, content, cause, read):
-    with pytest.raises(UserError, match=cause):
-        read({name: content}, name)
-
-
-def test_indented_documents_one_after_another(read):
-    content = "\r\n".join(json.dumps(event, indent=2) for event in THREAD)
-    assert read({"a.json": content}, "a.json").events == read({"a.jsonl": lines(*THREAD)}, "a.jsonl").events

@@ -145,9 +145,8 @@ class Header:
             case "id" if self.is_x and "commentid" not in has:  # a plain `id` may only number the rows
                 return ["idstr", "(tweet|status)id(str)?", *usual]
             case "event_id" if "id" not in self.found or {"threadid", "chat"} <= has:
-                return [
-                    "eventid|conversationid"
-                ]  # Brandwatch and 4CAT's Telegram mean something else by thread
+                # Brandwatch and 4CAT's Telegram mean something else by thread.
+                return ["eventid|conversationid"]
             case "event_id" if self.name_of("id") == "commentid" or self.is_reddit:
                 return [*usual, "(post|tweet|status|video|article|parentpost)id"]
             case "text" if self.is_reddit:
