@@ -1,25 +1,23 @@
-"""The picture of the backtest report in the README, from a made-up fortnight. It needs chromium on PATH.
+"""The picture of the backtest report in docs/replay.md, from a made-up fortnight. It needs chromium on PATH.
 
 python -m bench.report_picture
 """
 
 import random
-import shutil
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 from rumorwatch.cli import main
+from tests.browser import chromium
 from tests.made_up import post, write_jsonl
 
 PLACES = ["Velden", "Harlow Quay", "Port Anselm", "Kestrel Bay", "Orrin", "Marrow Hill", "Tessaly", "Dunmere"]
 RUMOURS = [
-    "BREAKING: gunman reportedly holding {n} hostages inside {place} station, witnesses say",
-    "Reports of at least {n} dead after explosion at {place} airport, according to local media",
-    "Police sources: second suspect believed to be hiding in a {place} school",
-    "Unconfirmed: {place} ferry has sunk with {n} people on board",
-    "Hearing that the tap water in {place} is poisoned and hospitals are full",
+    "A doctor in {place} has proved that onion water cures cancer in {n} days. Hospitals are hiding it",
+    "They found {n} boxes of fake ballots in {place}. The election was rigged and the media won't report it",
+    "The new phone masts in {place} have given {n} children cancer",
+    "A secret law will ban cash in {place} in {n} days. Share before they delete this",
+    "The government is putting a drug in the tap water in {place} to keep people calm",
 ]
 OTHERS = [
     "Lovely morning at the {place} market, {n} stalls and sunshine",
@@ -27,13 +25,7 @@ OTHERS = [
     "The mayor of {place} will speak at noon about the new bridge",
     "UPDATE: police say {n} roads in {place} have reopened after the crash",
 ]
-DOUBTS = [
-    "Is this confirmed?",
-    "Source?",
-    "That is not true, police deny it",
-    "How many are hurt?",
-    "BBC says so too",
-]
+DOUBTS = ["Is this confirmed?", "Source?", "That is not true", "This was debunked last year", "Total hoax"]
 CHAT = ["Thanks for sharing", "So proud of this town", "Stay safe everyone", "See you there", "Well said"]
 
 
@@ -53,11 +45,10 @@ def made_up_posts():
 
 
 def draw(picture: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         archive, report = Path(scratch, "made-up.jsonl"), Path(scratch, "report.html")
         write_jsonl(archive, made_up_posts(), lambda each: {"label": each.event_id.startswith("rumour")})
-        main(["replay", str(archive), "--threshold=0.8", f"--report={report}"])
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        main(["replay", str(archive), f"--report={report}"])
         page = browser.new_page(viewport={"width": 1200, "height": 760})
         page.goto(report.as_uri())
         page.screenshot(path=picture)
