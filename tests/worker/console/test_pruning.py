@@ -2,13 +2,19 @@
 
 import time
 
+import httpx
 import pytest
 from msgspec.structs import replace
 
 from rumorwatch.core.cases.alerts import Ruling
 from rumorwatch.core.records.posts import rfc3339
 from rumorwatch.settings.parser import parse_settings
+from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.console.desk.pruning import prune
+from rumorwatch.worker.kafka.broker import create_missing_topics
+from rumorwatch.worker.kafka.connection import Kafka
+from tests.browser import serving_console
+from tests.live import wait_until
 from tests.worker.console.posts import WATER, root
 
 DAY_S = 86_400
@@ -53,6 +59,19 @@ def test_a_case_stays_if_anyone_has_worked_on_it_or_it_has_news(bench, file_case
 
     file_case("idle", 0, revision=2, type="updated")
     assert left_after_pruning(bench, 90 * DAY_S) == kept | {"idle"}
+
+
+def test_a_running_console_prunes_by_itself(bench, file_case, services, kafka, namespace, tiny_folder):
+    file_case("idle", 100)
+    file_case("recent", 80)
+    create_missing_topics(Kafka([kafka]), Topics.of(namespace), 1)
+    options = f"--database={bench.database.path}", f"--model={tiny_folder}", "--keep-unreviewed=90d"
+    with (
+        serving_console(*services, *options) as address,
+        httpx.Client(base_url=address, trust_env=False) as api,
+    ):
+        wait_until(lambda: api.get("/api/cases/idle").status_code == 404, "the idle case has gone")
+        assert api.get("/api/cases/recent").status_code == 200
 
 
 @pytest.mark.parametrize("slip", ["0", "90m"])
