@@ -32,7 +32,8 @@ def words() -> str:
 
 
 def roots(numbers: range):
-    return [post("p0", text=words(), event=f"e{n}", language="en") for n in numbers]
+    """Of one everyday text, since reading a million would be all that is measured."""
+    return [post("p0", text="what a lovely night", event=f"e{n}", language="en") for n in numbers]
 
 
 def replies(event: str, numbers: range, parent=lambda number: "p0"):
