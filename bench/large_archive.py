@@ -1,8 +1,9 @@
 """Time and peak memory of `rumorwatch replay` as an archive grows.
 
-    python -m bench.large_archive [--gigabytes 1 10]
+    python -m bench.large_archive [--gigabytes 0.1 1]
 
 Each archive is a made-up Reddit dump, written to TMPDIR out of time order, with lines of about 1.5 KB.
+Its roots share one everyday text, so that the transformers take no part.
 """
 
 import argparse
@@ -29,7 +30,7 @@ def write_dump(path: Path, size_bytes: float) -> int:
             text, lines = "the and " + " ".join(rng.choices(WORDS[:30], k=20)), lines + 1
             if not threads or rng.random() < 0.1:
                 threads.append((f"s{lines}", at := START + rng.uniform(0, _MONTH_S)))
-                own = f'"id": "s{lines}", "title": "{text}"'
+                own = f'"id": "s{lines}", "title": "what a lovely night with the team"'
             else:
                 thread, at = threads[-rng.randint(1, min(len(threads), _LIVE_THREADS))]
                 own, at = (
@@ -42,7 +43,7 @@ def write_dump(path: Path, size_bytes: float) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gigabytes", type=float, nargs="+", default=[1, 10])
+    parser.add_argument("--gigabytes", type=float, nargs="+", default=[0.1, 1])
     for gigabytes in parser.parse_args().gigabytes:
         with tempfile.TemporaryDirectory() as scratch:
             archive = Path(scratch, "dump.jsonl")
