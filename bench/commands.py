@@ -1,6 +1,6 @@
 """Each offline command and each reader, on an input and on one ten times its size.
 
-    python -m bench.commands ced.tar.xz [--events 1000]
+    python -m bench.commands ced.tar.xz [--events 150] [--only train]
 
 The inputs are the archive's events, cut to 20 posts. Roots are spliced from several, to be distinct.
 """
@@ -72,12 +72,13 @@ def write_export(kind: str, threads: int, events: list[Event], path: Path) -> No
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
-    parser.add_argument("--events", type=int, default=1000)
+    parser.add_argument("--events", type=int, default=150)
+    parser.add_argument("--only", default="", metavar="COMMAND")
     parser.add_argument("--model", default="zh")
     args = parser.parse_args()
     events, sizes = read_archive(args.archive).events, (args.events, 10 * args.events)
     with tempfile.TemporaryDirectory() as scratch:
-        for kind in ("rumorwatch", "csv", *PLATFORMS):
+        for kind in ("rumorwatch", "csv", *PLATFORMS) if args.only in ("", "read") else ():
             costs = []
             for size in sizes:
                 write_export(kind, 2 * size, events, path := Path(scratch, "export"))
@@ -86,7 +87,7 @@ def main() -> None:
                 costs.append((time.process_time() - started) / path.read_bytes().count(b"\n") * 1e6)
             print(f"read {kind:54} {costs[0]:6.0f} then {costs[1]:6.0f} us a line", flush=True)
         archives = [write_events(Path(scratch, f"{size}.jsonl"), resized(events, size)) for size in sizes]
-        for number, command in enumerate(COMMANDS):
+        for number, command in enumerate(each for each in COMMANDS if each.startswith(args.only)):
             small, large = (
                 child_cpu_s(command.format(archive=each, model=args.model, out=f"{each}-{number}"))
                 for each in archives

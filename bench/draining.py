@@ -99,6 +99,7 @@ def drain(
         wait_until(lambda: stored() >= posts * WARM_UP_SHARE, "it is warm", pause_s=0.02)
         first = reading()
         wait_until(lambda: stored() == posts, "every post is stored", timeout_s=3600, pause_s=0.1)
+        wait_until(lambda: store.offsets(ends) == ends, "every bucket has them")
         timed, worker_s, *redis = (end - begin for begin, end in zip(first, reading(), strict=True))
         stages = {
             name: worker.metric("rumorwatch_stage_seconds_sum", stage=name) / posts * 1e6 for name in STAGES
