@@ -1,4 +1,4 @@
-"""Each offline command and each reader, on an input and on one ten times its size.
+"""Each offline command, on an input and on one ten times its size.
 
     python -m bench.commands ced.tar.xz [--events 150] [--only train]
 
@@ -6,22 +6,17 @@ The inputs are the archive's events, cut to 20 posts. Roots are spliced from sev
 """
 
 import argparse
-import csv
-import json
 import random
 import resource
 import tempfile
-import time
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.readers import read_archive
 from tests.labelled import write_events
 from tests.live import rumorwatch
-from tests.platforms import PLATFORMS
 
 COMMANDS = (
     "replay {archive}",
@@ -52,23 +47,6 @@ def child_cpu_s(command: str) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def write_export(kind: str, threads: int, events: list[Event], path: Path) -> None:
-    """A platform's is one made-up thread, repeated: the reader parses every record all the same."""
-    with path.open("w", newline="") as file:
-        rows = (
-            msgspec.structs.asdict(post) for event in resized(events, threads // 5) for post in event.posts
-        )
-        if kind == "csv":
-            writer = csv.DictWriter(
-                file, ["id", "event_id", "parent_id", "created_at", "text"], extrasaction="ignore"
-            )
-            writer.writeheader()
-            writer.writerows(rows)
-        else:
-            records = rows if kind == "rumorwatch" else PLATFORMS[kind]()[0] * threads
-            file.writelines(json.dumps(record) + "\n" for record in records)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
@@ -78,14 +56,6 @@ def main() -> None:
     args = parser.parse_args()
     events, sizes = read_archive(args.archive).events, (args.events, 10 * args.events)
     with tempfile.TemporaryDirectory() as scratch:
-        for kind in ("rumorwatch", "csv", *PLATFORMS) if args.only in ("", "read") else ():
-            costs = []
-            for size in sizes:
-                write_export(kind, 2 * size, events, path := Path(scratch, "export"))
-                started = time.process_time()
-                read_archive(path)
-                costs.append((time.process_time() - started) / path.read_bytes().count(b"\n") * 1e6)
-            print(f"read {kind:54} {costs[0]:6.0f} then {costs[1]:6.0f} us a line", flush=True)
         archives = [write_events(Path(scratch, f"{size}.jsonl"), resized(events, size)) for size in sizes]
         for number, command in enumerate(each for each in COMMANDS if each.startswith(args.only)):
             small, large = (

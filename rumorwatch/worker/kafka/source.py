@@ -61,9 +61,6 @@ class Source:
             for name in partitions
         }
 
-    def ends_of(self, topic: str) -> dict[str, int]:
-        return self._consumer.ends(self._consumer.partitions_of(topic))
-
     def resume_at(self, offsets: Mapping[str, int], paused: bool) -> None:
         """While paused, `poll` keeps the worker in its group and fetches nothing."""
         self._consumer.read_from({} if paused else offsets)
