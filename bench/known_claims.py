@@ -16,6 +16,7 @@ import psutil
 
 from rumorwatch.core.matching.known import KnownClaim, KnownClaims, notes_of
 from rumorwatch.core.matching.reading import read
+from rumorwatch.core.matching.second_look import reading_of
 from rumorwatch.replay.matcher.corpus import (
     ORDINARY,
     WITH_CLAIMS,
@@ -113,7 +114,7 @@ def languages(args):
             posts = posts[: args.each_language * (4 if language == "zh" else 1)]
             right, other = shares(known, posts)
             print(f"  {language} {len(posts):4} {right:4.0%} {other:4.0%}")
-    ordinary = posts_in(args.folder, "ordinary-weibo", args.part, args.ordinary // 2)
+    ordinary = posts_in(args.folder, "ordinary-weibo", args.part, args.ordinary)
     print(f"  {sum(map(bool, matches(known, ordinary)))} of {len(ordinary):,} ordinary Weibo posts match one")
 
 
@@ -168,6 +169,7 @@ def speed(args):
             making, loading = making + made - started, loading + time.process_time() - made
         known.match(["so that the index is settled"])
         read.cache_clear()
+        reading_of.cache_clear()
         costs = []
         for tweet in tweets:
             started = time.process_time()

@@ -17,9 +17,12 @@ from rumorwatch.core.errors import UserError
 WEIGHTS = Path(str(files(__package__) / "weights"))
 RAREST = 10.8  # the rarity, -log(share of texts), of a term that the corpus lacks
 MAX_PIECES = 160
+# Those in which the pieces' vectors were distilled. In any other, all texts have much the same vector.
+TAUGHT_LANGUAGES = ("en", "zh", "zh-Hant", "es", "pt", "fr", "de", "ar", "hi", "ja", "ru", "it")
 _START, _END = 0, 2
 
 Floats = NDArray[np.float32]
+Marks = NDArray[np.bool_]
 
 
 def weights_file(name: str) -> Path:
@@ -29,8 +32,14 @@ def weights_file(name: str) -> Path:
 
 
 @cache
-def tokenizer() -> Tokenizer:
-    return Tokenizer.from_buffer(gzip.decompress(weights_file("tokenizer.json.gz").read_bytes()))
+def tokenizer(name: str = "tokenizer") -> Tokenizer:
+    return Tokenizer.from_buffer(gzip.decompress(weights_file(f"{name}.json.gz").read_bytes()))
+
+
+@cache
+def fitted(name: str) -> dict[str, Floats]:
+    """The weights of a model that is small enough for NumPy to run."""
+    return load_file(weights_file(f"{name}.safetensors"))
 
 
 @cache

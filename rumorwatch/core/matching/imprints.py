@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rumorwatch.core.matching.pairs import Pair, Relation
 from rumorwatch.core.matching.reading import Reading, Role, count_words, read, without
-from rumorwatch.core.matching.retrieval import closeness
+from rumorwatch.core.matching.screening import closeness
 from rumorwatch.core.matching.signatures import disputes_and_negations, signatures_of
 from rumorwatch.core.matching.sketches import cosines_of
 from rumorwatch.core.matching.words import passages_of

@@ -1,13 +1,15 @@
 """Finds the claims that may be like a root. It gives hints only: `compare` has the last word."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, starmap
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.matching.imprints import Imprint, signature_in
-from rumorwatch.core.matching.retrieval import SketchIndex
+from rumorwatch.core.matching.reading import language_in
+from rumorwatch.core.matching.retrieval import Hit, SketchIndex
+from rumorwatch.core.matching.screening import are_alike, can_translate, may_be_copies
 from rumorwatch.core.matching.signatures import bands_of, signatures_of
 from rumorwatch.core.matching.sketches import SIZE, Sketch, Sketches, sketches_of_posts
 from rumorwatch.core.matching.words import passages_of
@@ -21,6 +23,7 @@ class ClaimIndex:
     def __init__(self, most: int | None = None) -> None:
         self._most = most
         self._held: dict[str, int] = {}  # a hash of each claim's imprints, oldest first
+        self._languages: dict[str, tuple[str, ...]] = {}
         self._read = SketchIndex()
         self._bare = SketchIndex(least_by_terms=0.01)  # with a signature's bands for its terms
 
@@ -40,6 +43,7 @@ class ClaimIndex:
             self._held[claim_id] = digest
         if sketches:
             self._read.add(claim_id, sketches)
+            self._languages[claim_id] = tuple({x.language for each in imprints for x in each.readings})
         if signatures:
             self._bare.add(
                 claim_id, _banded(np.frombuffer(b"".join(signatures), "<u2").reshape(len(signatures), -1))
@@ -52,7 +56,7 @@ class ClaimIndex:
         found = self._sharing_a_band(signature_in(imprint)[None])[0] if self._bare else []
         if self._read and imprint.readings:
             rows = self._read.search(
-                Sketches.of([x.sketch for x in imprint.readings]), _MOST_ROWS, screened=True
+                Sketches.of([x.sketch for x in imprint.readings]), _MOST_ROWS, may_be_copies
             )
             hits = sorted((hit for row in rows for hit in row), key=lambda hit: -hit.closeness)
             found += list(dict.fromkeys(hit.key for hit in hits))[:_MOST_CANDIDATES]
@@ -66,15 +70,21 @@ class ClaimIndex:
         if self._read:
             cut = list(map(passages_of, texts))
             rows = iter(
-                self._read.search(sketches_of_posts([x for each in cut for x in each]), 2, screened=True)
+                self._read.search(sketches_of_posts([x for each in cut for x in each]), 4, may_be_copies)
             )
-            passed = [
-                any(list(islice(rows, len(each)))) or was for each, was in zip(cut, passed, strict=True)
-            ]
+            for at, passages in enumerate(cut):
+                found = [(hit, each) for each in passages for hit in next(rows)]
+                passed[at] = passed[at] or any(starmap(self._is_worth_reading, found))
         return passed
+
+    def _is_worth_reading(self, hit: Hit, passage: str) -> bool:
+        return bool(are_alike(hit.overlap, len(self._languages))) or any(
+            can_translate(language_in(passage), each) for each in self._languages[hit.key]
+        )
 
     def _remove(self, claim_id: str) -> None:
         if self._held.pop(claim_id, None) is not None:
+            self._languages.pop(claim_id, None)
             self._read.remove(claim_id)
             self._bare.remove(claim_id)
 

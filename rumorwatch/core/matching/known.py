@@ -1,22 +1,23 @@
 """The claims that fact-checkers have rated, as one worker holds them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from rumorwatch.core.matching.pairs import Pair, Relation
-from rumorwatch.core.matching.reading import Reading, language_in, read
+from rumorwatch.core.matching.reading import language_in
 from rumorwatch.core.matching.retrieval import Hit, SketchIndex
+from rumorwatch.core.matching.screening import are_alike, can_translate, may_be_asserted
+from rumorwatch.core.matching.second_look import Look, reading_of
 from rumorwatch.core.matching.sketches import Sketch, sketches_of, sketches_of_posts
-from rumorwatch.core.matching.words import lowered, passages_of, with_handles_spelt
+from rumorwatch.core.matching.words import passages_of, with_handles_spelt
 
 KNOWN = "known:"  # the prefix of their notes' keys
 
-_LOOKED_AT, _LOOKED_AT_IN_A_SEARCH = 3, 20  # claims, for one text
-_FAR_BEHIND = 0.2  # in closeness: a claim so far behind the best is not worth the transformer's time
+_LOOKED_AT, _LOOKED_AT_IN_A_SEARCH = 3, 30  # claims, for one text
+_FAR_BEHIND = 0.1  # in closeness: a claim so far behind the best is not worth the transformer's time
 
 
 class KnownClaim(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -66,13 +67,21 @@ def claim_in(note: bytes) -> KnownClaim:
     return _NOTE.decode(note)[0]
 
 
+def statement_of(claim: KnownClaim) -> str:
+    return passages_of(claim.claim)[0]
+
+
+def wording_of(claim: KnownClaim) -> str:
+    """A title helps to tell what the claim is about. Its stance is not read, since it often denies it."""
+    return f"{statement_of(claim)} {passages_of(claim.title or '')[0]}"
+
+
 def sketches_of_claims(claims: Sequence[KnownClaim]) -> list[Sketch]:
-    """A title helps to find its claim. It is not read closely, since it often denies it."""
-    return sketches_of([f"{passages_of(x.claim)[0]} {passages_of(x.title or '')[0]}" for x in claims]).apart()
+    return sketches_of(list(map(wording_of, claims))).apart()
 
 
-def reading_of(claim: KnownClaim) -> Reading:
-    return replace(read(passages_of(claim.claim)[0]), sketch=sketches_of_claims([claim])[0])
+def look_at(passage: str, claim: KnownClaim, hit: Hit) -> Look:
+    return Look(passage, statement_of(claim), wording_of(claim), float(hit.overlap.odds()))
 
 
 class KnownClaims:
@@ -95,66 +104,70 @@ class KnownClaims:
 
     def match(self, texts: Sequence[str]) -> list[KnownClaimMatch | None]:
         """For each text, the claim that it asserts, unless that is rated true."""
-        return list(map(_asserted, self._findings(texts, _LOOKED_AT, screened=True)))
+        cut = [passages_of(with_handles_spelt(text)) for text in texts]
+        sketches = sketches_of_posts([each for passages in cut for each in passages])
+        hits = iter(self._index.search(sketches, _LOOKED_AT, may_be_asserted))
+        return [
+            self._match([(hit, each) for each in passages for hit in next(hits)], passages)
+            for passages in cut
+        ]
 
     def search(self, text: str, most: int = 5) -> list[Finding]:
         """The claims that are most like the text, however little that is."""
-        return next(self._findings([text], max(most, _LOOKED_AT_IN_A_SEARCH), screened=False))[:most]
+        passages, looked_at = passages_of(with_handles_spelt(text)), max(most, _LOOKED_AT_IN_A_SEARCH)
+        hits = zip(passages, self._index.search(sketches_of_posts(passages), looked_at), strict=True)
+        looks = self._looks([(hit, passage) for passage, row in hits for hit in row], looked_at)
+        findings = [self._finding(claim, look, passages) for claim, look in looks[:most]]
+        return sorted(findings, key=lambda each: -each.similarity)
 
-    def _findings(self, texts: Sequence[str], most: int, screened: bool) -> Iterator[list[Finding]]:
-        cut, least = [passages_of(with_handles_spelt(text)) for text in texts], least_similarity(len(self))
-        # A translation may be far off by its sketch. Among few claims, more of them can be afforded a look.
-        slack = float(np.interp(np.log10(len(self) + 1), [1, 3.5], [0.14, 0]))
-        sketches = sketches_of_posts([x for each in cut for x in each])
-        hits = iter(self._index.search(sketches, most, screened, slack))
-        for passages in cut:
-            found = [
-                (hit, each) for each in passages for hit in next(hits) if self._is_worth_a_look(hit, each)
-            ]
-            found.sort(key=lambda pair: -pair[0].closeness)
-            places: dict[str, str] = {}  # the passage that comes closest to each claim
-            for hit, passage in found:
-                if len(places) < most and not (
-                    screened and hit.closeness < found[0][0].closeness - _FAR_BEHIND
-                ):
-                    places.setdefault(hit.key, passage)
-            findings = [
-                _look(_CLAIM.decode(self._claims[key]), at, passages, least) for key, at in places.items()
-            ]
-            # Where checkers disagree on one claim, a person should see it.
-            yield sorted(findings, key=lambda x: (-x.similarity, x.claim.is_true, x.claim.id))
-
-    def _is_worth_a_look(self, hit: Hit, passage: str) -> bool:
-        if not hit.is_faint:
-            return True
-        return language_in(lowered(passage)) != language_in(
-            lowered(_CLAIM.decode(self._claims[hit.key]).claim)
+    def _match(self, found: Sequence[tuple[Hit, str]], passages: Sequence[str]) -> KnownClaimMatch | None:
+        if not (found := [each for each in found if self._is_worth_a_look(*each)]):
+            return None
+        # A true claim, however close, must not crowd out a false one.
+        closest = max((hit.closeness for hit, _ in found if not self._claim(hit).is_true), default=0)
+        looks = self._looks(
+            [each for each in found if each[0].closeness >= closest - _FAR_BEHIND], _LOOKED_AT
+        )
+        # Lazily, since the first is usually the match and the others need then not be read word by word.
+        return _asserted(
+            self._finding(claim, look, passages) for claim, look in looks if not look.is_hopeless
         )
 
+    def _claim(self, hit: Hit) -> KnownClaim:
+        return _CLAIM.decode(self._claims[hit.key])
 
-def _look(claim: KnownClaim, passage: str, passages: Sequence[str], least: float) -> Finding:
-    known = reading_of(claim)
-    pair = Pair(read(passage), known)
-    if pair.similarity < least:
-        return Finding(claim, "other", pair.similarity)
-    # A long debunk gives its verdict at one end.
-    ends = (Pair(read(each), known) for each in {passages[0], passages[-1]} - {passage})
-    if pair.denies() or any(each.calls_false() for each in ends):
-        return Finding(claim, "denies", pair.similarity)
-    return Finding(claim, "variant" if pair.replaces() or pair.renames() else "same", pair.similarity)
+    def _is_worth_a_look(self, hit: Hit, passage: str) -> bool:
+        return bool(are_alike(hit.overlap, len(self))) or can_translate(
+            language_in(passage), language_in(statement_of(self._claim(hit)))
+        )
+
+    def _looks(self, found: Sequence[tuple[Hit, str]], most: int) -> list[tuple[KnownClaim, Look]]:
+        """At the closest claims, each with its closest passage. The likeliest comes first."""
+        looks: dict[str, tuple[KnownClaim, Look]] = {}
+        for hit, passage in sorted(found, key=lambda each: -each[0].closeness):
+            if len(looks) < most and hit.key not in looks:
+                claim = self._claim(hit)
+                looks[hit.key] = claim, look_at(passage, claim, hit)
+        return sorted(looks.values(), key=lambda each: (-each[1].first_odds, each[0].id))
+
+    def _finding(self, claim: KnownClaim, look: Look, passages: Sequence[str]) -> Finding:
+        is_similar = look.similarity >= least_similarity(len(self))
+        return Finding(claim, look.relation(passages) if is_similar else "other", look.similarity)
 
 
-def _asserted(findings: Sequence[Finding]) -> KnownClaimMatch | None:
+def _asserted(findings: Iterable[Finding]) -> KnownClaimMatch | None:
     """A closer claim that is true, or denied, rules out those like it. It cannot shield an unrelated hoax."""
     harmless: list[KnownClaim] = []
     for claim, relation, similarity in findings:
         if relation == "denies" or (relation == "same" and claim.is_true):
             harmless.append(claim)
-        elif relation == "same" and not any(_are_alike(each, claim) for each in harmless):
+        elif relation == "same" and not any(_shields(each, claim) for each in harmless):
             fields = claim.id, claim.claim, claim.title, claim.rating, claim.url, claim.date
             return KnownClaimMatch(*fields, round(similarity, 3))
     return None
 
 
-def _are_alike(one: KnownClaim, other: KnownClaim) -> bool:
-    return Pair(reading_of(one), reading_of(other)).similarity >= 0.3
+def _shields(harmless: KnownClaim, claim: KnownClaim) -> bool:
+    if harmless.is_true and harmless.claim == claim.claim:
+        return False  # where checkers disagree on one claim, a person should see it
+    return Pair(*(reading_of(statement_of(x), wording_of(x)) for x in (harmless, claim))).similarity >= 0.3

@@ -1,13 +1,13 @@
 """The second look at a pair of texts: how their words line up, and what that says."""
 
-from functools import cache, cached_property
+import math
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
-from rumorwatch.core.matching.encoder import Floats, unit, weights_file
+from rumorwatch.core.matching.encoder import Floats, Marks, fitted, unit
 from rumorwatch.core.matching.reading import WORD_TYPE, Reading, Role
 from rumorwatch.core.matching.sketches import Sketches, bulks_of, cosines_of
 
@@ -15,7 +15,6 @@ _KINDRED, _SYNONYM, _SAME_NAME = 0.5, 0.62, 0.93  # cosines of two words' senses
 _SPACELESS = ("zh", "ja")
 
 Relation = Literal["same", "variant", "denies", "other"]
-Marks = NDArray[np.bool_]
 
 
 class _Side:
@@ -72,13 +71,15 @@ class Pair:
         return np.array([meaning, *sides, *cosines, *wording], np.float32)
 
     @cached_property
-    def similarity(self) -> float:
-        """From 0 to 1: how surely they speak of one claim, whatever each says of it."""
+    def odds(self) -> float:
+        """The log odds that they speak of one claim, whatever each says of it."""
         if not (len(self._new.words) and len(self._known.words)):
-            return 0.0
-        judge = _judges()["translated" if self.is_translation else "direct"]
-        hidden = np.tanh(self.figures() @ judge["inner"] + judge["inner_bias"])
-        return float(1 / (1 + np.exp(-(hidden @ judge["outer"] + judge["outer_bias"])[0])))
+            return -20.0
+        return judged(self.figures(), fitted("judges"), "translated" if self.is_translation else "direct")
+
+    @property
+    def similarity(self) -> float:
+        return chance_of(self.odds)
 
     def loses_substance(self) -> bool:
         """Much of what the known text says, names aside, is not in the new one."""
@@ -110,6 +111,14 @@ class Pair:
             return False
         is_weighty = known.weights @ replaced >= 0.1 * total
         return bool(is_weighty or (replaced & known.having(Role.NAME | Role.TIME)).any())
+
+    def alters(self) -> bool:
+        """`replaces`, for a fact-checker's wording, from which any post differs by a word or two."""
+        new, known = (
+            side.weights @ (side.best == 1) / side.weights.sum() for side in (self._new, self._known)
+        )
+        is_copy = new >= 0.55 or known >= 0.85
+        return self.replaces() and bool(is_copy or self.swaps(Role.NAME) or self.swaps(Role.TIME))
 
     def renames(self) -> bool:
         """It says all that the known text does, but of someone or somewhere else altogether."""
@@ -150,10 +159,10 @@ class Pair:
         return bool((side.best[negated] >= (0.4 if self.is_translation else _SYNONYM)).any())
 
 
-@cache
-def _judges() -> dict[str, dict[str, Floats]]:
-    judges: dict[str, dict[str, Floats]] = {"direct": {}, "translated": {}}
-    for name, weights in load_file(weights_file("judges.safetensors")).items():
-        judge, _, part = name.partition(".")
-        judges[judge][part] = weights
-    return judges
+def chance_of(odds: float) -> float:
+    return 1 / (1 + math.exp(-odds))
+
+
+def judged(figures: Floats, weights: dict[str, Floats], judge: str) -> float:
+    hidden = np.tanh(figures @ weights[f"{judge}.inner"] + weights[f"{judge}.inner_bias"])
+    return float((hidden @ weights[f"{judge}.outer"] + weights[f"{judge}.outer_bias"])[0])

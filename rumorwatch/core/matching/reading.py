@@ -81,7 +81,7 @@ class Word(NamedTuple):
 @lru_cache(2048)
 def read(passage: str) -> Reading:
     """Takes milliseconds, unless the passage was read lately."""
-    language = language_in(lowered(passage))
+    language = language_in(passage)
     return Reading(sketches_of([passage]).apart()[0], language, *_meaning_and_words(passage, language))
 
 
@@ -102,11 +102,15 @@ def without(role: Role, text: str, readings: Sequence[Reading]) -> str:
 
 
 def language_in(passage: str) -> str:
-    words = WORD.findall(passage)
+    words = WORD.findall(lowered(passage))
     if len(_HAN.findall(passage)) > len(words):
         return "ja" if re.search("[\u3040-\u30ff]", passage) else "zh"
     code: str = pycld2.detect(" ".join(words), isPlainText=True, bestEffort=True)[2][0][1]
     return code
+
+
+def is_english(passage: str) -> bool:
+    return language_in(passage) == "en"
 
 
 def _meaning_and_words(cased: str, language: str) -> tuple[bytes, bytes]:

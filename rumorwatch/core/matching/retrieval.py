@@ -3,7 +3,7 @@
 Both searches are exhaustive, and a term's weight is fixed, so an answer depends only on what the index holds.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
 from itertools import compress
 from operator import add
@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.matching.encoder import Floats
+from rumorwatch.core.matching.encoder import Floats, Marks
+from rumorwatch.core.matching.screening import Overlaps, closeness
 from rumorwatch.core.matching.sketches import (
     SIZE,
     Entries,
@@ -28,7 +29,6 @@ from rumorwatch.core.matching.sketches import (
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_LEAST_BULK = 0.4  # two or three telling words
 _ADDED_AT_ONCE = 20_000
 _QUERIES_AT_ONCE = 128  # bounds the memory that shared terms take
 
@@ -36,12 +36,7 @@ _QUERIES_AT_ONCE = 128  # bounds the memory that shared terms take
 class Hit(NamedTuple):
     key: str
     closeness: float
-    is_faint: bool  # it passed the screen only by its slack
-
-
-def closeness(by_terms: Any, by_vector: Any) -> Any:
-    """Of two cosines, or two arrays of them."""
-    return by_terms + 0.5 * by_vector
+    overlap: Overlaps  # of this one pair
 
 
 def _best(queries: Ints, scores: Floats, most: int) -> Ints:
@@ -93,7 +88,7 @@ class SketchIndex:
         self._rows: dict[str, tuple[int, ...]] = {}
         self._removed: list[int] = []
         self._keys: list[str] = []
-        self._alive, self._vectors = bytearray(), bytearray()
+        self._alive, self._vectors, self._bulks = bytearray(), bytearray(), bytearray()
         self._postings: list[_Postings] = []  # each far smaller than the one before, so merging costs little
 
     @cached_property
@@ -117,12 +112,9 @@ class SketchIndex:
         self._removed += self._rows.pop(key, ())
 
     def search(
-        self, queries: Sketches, most: int, screened: bool = False, slack: float = 0
+        self, queries: Sketches, most: int, screen: Callable[[Overlaps, int], Marks] | None = None
     ) -> list[list[Hit]]:
-        """For each query, the `most` closest rows. `screened` leaves out those that chance would explain.
-
-        `slack` lowers the screen for translations.
-        """
+        """For each query, the `most` closest rows that pass `screen`, which is given the number of rows."""
         self._settle()
         hits: list[list[Hit]] = [[] for _ in queries.vectors]
         terms, rows, weights = weighted(queries)
@@ -134,25 +126,15 @@ class SketchIndex:
                 (terms[part], rows[part] - start, weights[part]), vectors, most
             )
             by_vector = vector_cosines(vectors[asked], self._vector_rows()[found])
+            overlaps = Overlaps(
+                by_terms, by_vector, bulks[start + asked], np.frombuffer(self._bulks, "f4")[found]
+            )
             scores = closeness(by_terms, by_vector)
-            kept = clear = np.ones(len(asked), bool)
-            if screened:
-                kept, clear = (
-                    self._stand_out(by_terms, by_vector, bulks[start + asked], x) for x in (slack, 0)
-                )
+            kept = screen(overlaps, self._signs.ntotal) if screen else np.ones(len(asked), bool)
             for at in np.flatnonzero(kept)[_best(asked[kept], scores[kept], most)].tolist():
-                hits[start + asked[at]].append(Hit(self._keys[found[at]], float(scores[at]), not clear[at]))
+                overlap = Overlaps(*(each[at] for each in overlaps))
+                hits[start + asked[at]].append(Hit(self._keys[found[at]], float(scores[at]), overlap))
         return hits
-
-    def _stand_out(
-        self, by_terms: Floats, by_vector: Floats, bulks: Floats, slack: float
-    ) -> NDArray[np.bool_]:
-        """The more rows, the closer one comes by chance. A translation is close by its vector alone."""
-        crowd = np.log(self._signs.ntotal)
-        is_close = closeness(by_terms * bulks, by_vector) >= 0.13 + 0.031 * crowd
-        is_translation = by_vector - by_terms >= 0.3 + 0.031 * crowd - slack
-        passed: NDArray[np.bool_] = (is_close | is_translation) & (bulks >= _LEAST_BULK) | (by_terms > 0.9)
-        return passed
 
     def _near(self, terms: Entries, vectors: NDArray[np.int8], most: int) -> tuple[Ints, Ints, Floats]:
         """The pairs of a query and a row that either search finds, with the cosines of their terms."""
@@ -183,15 +165,16 @@ class SketchIndex:
             keys = [key for key, sketches in self._waiting.items() for _ in sketches]
             added = Sketches.of([each for sketches in self._waiting.values() for each in sketches])
             self._waiting = {}
-            self._append(keys, added.vectors, weighted(added))
+            self._append(keys, added.vectors, bulks_of(added), weighted(added))
 
-    def _append(self, keys: list[str], vectors: NDArray[np.int8], entries: Entries) -> None:
+    def _append(self, keys: list[str], vectors: NDArray[np.int8], bulks: Floats, entries: Entries) -> None:
         start = len(self._keys)
         for row, key in enumerate(keys, start):
             self._rows[key] = (*self._rows.get(key, ()), row)
         self._keys += keys
         self._alive += b"\1" * len(keys)
         self._vectors += vectors.tobytes()
+        self._bulks += bulks.tobytes()
         self._signs.add_with_ids(_signs_of(vectors), np.arange(start, len(self._keys)))
         parts = [(entries[0], entries[1] + start, entries[2])]
         while self._postings and self._postings[-1].size <= 3 * sum(len(each[0]) for each in parts):
@@ -203,10 +186,11 @@ class SketchIndex:
         terms, rows, weights = _joined(each.entries() for each in self._postings)
         entries = terms[alive[rows]], (alive.cumsum() - 1)[rows[alive[rows]]], weights[alive[rows]]
         keys, vectors = list(compress(self._keys, alive)), self._vector_rows()[alive]
+        bulks = np.frombuffer(self._bulks, "f4")[alive]
         self._rows, self._keys, self._postings = {}, [], []
-        self._alive, self._vectors = bytearray(), bytearray()
+        self._alive, self._vectors, self._bulks = bytearray(), bytearray(), bytearray()
         self._signs.reset()
-        self._append(keys, vectors, entries)
+        self._append(keys, vectors, bulks, entries)
 
 
 def _signs_of(vectors: NDArray[np.int8]) -> NDArray[np.uint8]:

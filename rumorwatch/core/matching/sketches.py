@@ -1,6 +1,7 @@
 """What can be said of a passage with no transformer: its terms, and the sum of its pieces' vectors."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from rumorwatch.core.matching.words import lowered, terms_of
 
 SIZE = 256
 _MOST_REMEMBERED = 30_000
+_LONGEST_REMEMBERED = 16  # characters of a word
 _COMMON = 3.5  # a term that is less rare than this, being in 3% of texts, finds nothing
 
 Ints = NDArray[np.int64]
@@ -55,7 +57,7 @@ _latest: dict[int, Sketch] = {}
 def sketches_of(passages: Sequence[str]) -> Sketches:
     passages = list(map(lowered, passages))
     terms, rows = _flat([sorted(set(terms_of(each))) for each in passages])
-    pieces = _flat([each.ids for each in tokenizer().encode_batch_fast(passages)])
+    pieces = _flat(list(map(_pieces_of, passages)))
     return Sketches(terms, rows, in_bytes(_sums(*pieces, *static_table(), len(passages))))
 
 
@@ -99,6 +101,22 @@ def cosines_of(one: Sketch, other: Sketch) -> tuple[float, float]:
     order = np.argsort(terms, kind="stable")
     shared = np.flatnonzero(terms[order][1:] == terms[order][:-1])
     return float(weights[order[shared]] @ weights[order[shared + 1]]), float(vector_cosines(*both.vectors))
+
+
+def _pieces_of(passage: str) -> list[int]:
+    """As the tokenizer would cut it, but word by word, so that common words are cut only once."""
+    return [
+        piece
+        for word in passage.split()
+        for piece in (_cut_lately if len(word) <= _LONGEST_REMEMBERED else _cut)(word)
+    ]
+
+
+def _cut(word: str) -> list[int]:
+    return [piece.id for piece in tokenizer().model.tokenize(f"▁{word}")]
+
+
+_cut_lately = lru_cache(_MOST_REMEMBERED)(_cut)
 
 
 def _flat(lists: Sequence[Sequence[int]]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

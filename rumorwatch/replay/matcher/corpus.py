@@ -50,8 +50,12 @@ def claims_of(posts: Iterable[Row]) -> list[KnownClaim]:
 
 def written_claims(part: Literal["train", "test"]) -> Iterator[tuple[str, str, bool]]:
     """Made-up claims and posts in nine languages, and whether the post asserts the claim."""
-    blocks = (Path(__file__).parent / "retellings.txt").read_text("utf-8").split("\n\n")[1:]
-    for at, block in enumerate(blocks):
+    for at, (claim, *posts) in enumerate(blocks_in("retellings.txt")):
         if (at % 3 == 2) == (part == "test"):
-            claim, *posts = block.strip().split("\n")
             yield from ((claim, post.removeprefix("~ "), post[0] != "~") for post in posts)
+
+
+def blocks_in(name: str) -> list[list[str]]:
+    """The lines of each paragraph of a file beside this one, but for its opening comment."""
+    blocks = (Path(__file__).parent / name).read_text("utf-8").split("\n\n")[1:]
+    return [block.strip().split("\n") for block in blocks]

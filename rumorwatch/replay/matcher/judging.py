@@ -1,4 +1,4 @@
-"""Trains the two small networks that turn the figures of a pair into its similarity."""
+"""Trains the small networks that turn the figures of a pair into its similarity."""
 
 import random
 from collections import defaultdict
@@ -11,16 +11,33 @@ from safetensors.numpy import save_file
 from sklearn.neural_network import MLPClassifier
 
 from rumorwatch.core.matching.encoder import Floats
-from rumorwatch.core.matching.known import KnownClaim, reading_of, sketches_of_claims
+from rumorwatch.core.matching.known import KnownClaim, look_at, statement_of, wording_of
 from rumorwatch.core.matching.pairs import Pair
-from rumorwatch.core.matching.reading import read
-from rumorwatch.core.matching.retrieval import SketchIndex
+from rumorwatch.core.matching.reading import is_english, read
+from rumorwatch.core.matching.screening import may_be_copies
+from rumorwatch.core.matching.second_look import reading_of
 from rumorwatch.core.matching.sketches import sketches_of
 from rumorwatch.core.matching.words import passages_of
-from rumorwatch.replay.matcher.corpus import ORDINARY, Row, claims_of, posts_in, snopes_claims, written_claims
+from rumorwatch.replay.matcher.candidates import (
+    Candidate,
+    candidates_of,
+    index_of,
+    of_claimed_posts,
+    of_ordinary_posts,
+)
+from rumorwatch.replay.matcher.corpus import (
+    ORDINARY,
+    WITH_CLAIMS,
+    Row,
+    claims_of,
+    posts_in,
+    snopes_claims,
+    written_claims,
+)
 from rumorwatch.replay.matcher.tagging import framed, frames, with_names
 
 _BY_MEANING = [0, 1, 2, 4, 9, 11, 12, 22]  # the figures that hold across languages
+_LEAST_GATE_ODDS = -6.5
 
 
 class Example(NamedTuple):
@@ -31,7 +48,7 @@ class Example(NamedTuple):
 
 
 def example(passage: str, claim: KnownClaim, is_same: bool, source: str) -> Example:
-    pair = Pair(read(passage), reading_of(claim))
+    pair = Pair(read(passage), reading_of(statement_of(claim), wording_of(claim)))
     return Example(pair.figures(), pair.is_translation, is_same, source)
 
 
@@ -43,11 +60,11 @@ def retrieved(
     posts: Sequence[Row], claims: Sequence[KnownClaim], most: int, source: str
 ) -> Iterator[Example]:
     """Each post with the claims that a search finds. One with no claim of its own must pass the screen."""
-    index, by_id = SketchIndex(), {claim.id: claim for claim in claims}
-    for claim, sketch in zip(claims, sketches_of_claims(claims), strict=True):
-        index.add(claim.id, [sketch])
+    by_id = {claim.id: claim for claim in claims}
     passages = [passages_of(post["text"])[0] for post in posts]
-    found = index.search(sketches_of(passages), most, screened=source == "ordinary")
+    found = index_of(claims).search(
+        sketches_of(passages), most, may_be_copies if source == "ordinary" else None
+    )
     for post, passage, hits in zip(posts, passages, found, strict=True):
         own = post.get("matches") or [post.get("claim")]
         if source == "ordinary" or any(hit.key in own for hit in hits):
@@ -116,16 +133,45 @@ def fit(chosen: Sequence[Example], columns: Sequence[int], hidden: int, penalty:
     return {name: np.ascontiguousarray(part, np.float32) for name, part in zip(names, parts, strict=True)}
 
 
-def save_judges(found: Sequence[Example], out: Path) -> None:
+def save(judges: dict[str, dict[str, Floats]], path: Path) -> None:
+    save_file(
+        {f"{judge}.{name}": part for judge, parts in judges.items() for name, part in parts.items()}, path
+    )
+
+
+def train_judges(data: Path, out: Path) -> None:
+    """Of any two texts: one for those in one language, and one for translations."""
+    found = list(examples(data))
     direct = [each for each in found if not each.is_translation]
     translated = [each for each in found if each.is_translation and each.source in ("written", "ordinary")]
     judges = {
         "direct": fit(direct, range(len(found[0].figures)), 12, 6.0),
         "translated": fit(translated, _BY_MEANING, 3, 3.0),
     }
-    weights = {f"{judge}.{name}": part for judge, parts in judges.items() for name, part in parts.items()}
-    save_file(weights, out / "judges.safetensors")
+    save(judges, out / "judges.safetensors")
 
 
-def train_judges(data: Path, out: Path) -> None:
-    save_judges(list(examples(data)), out)
+def not_in_english(data: Path) -> Iterator[Candidate]:
+    for name in WITH_CLAIMS:
+        for found in of_claimed_posts(data, name, 3)[:1100]:
+            floor = max(each.hit.closeness for each in found if each.is_own) - 0.1
+            if not is_english(found[0].passage):
+                yield from (each for each in found if each.is_own or each.hit.closeness < floor)
+    yield from of_ordinary_posts(data, ORDINARY[2])
+    foreign = [
+        row for row in posts_in(data, ORDINARY[0], "train") if not is_english(passages_of(row["text"])[0])
+    ]
+    for found in candidates_of(foreign, claims_of(posts_in(data, WITH_CLAIMS[0], "train")), 3):
+        yield from found
+
+
+def train_known_judge(data: Path, out: Path) -> None:
+    """Of a post and a known claim in one language, which the cross-encoder cannot read."""
+    found = []
+    for passage, claim, hit, is_own in not_in_english(data):
+        if (
+            hit.overlap.odds() > _LEAST_GATE_ODDS
+            and not (look := look_at(passage, claim, hit)).pair.is_translation
+        ):
+            found.append(Example(look.figures(), False, is_own, "known"))
+    save({"known": fit(found, range(len(found[0].figures)), 12, 10.0)}, out / "known_judge.safetensors")

@@ -19,6 +19,7 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 from transformers import AutoModel
 
+from rumorwatch.core.matching.encoder import TAUGHT_LANGUAGES
 from rumorwatch.core.matching.words import lowered, passages_of, terms_of
 from rumorwatch.replay.matcher.corpus import ORDINARY, WITH_CLAIMS, posts_in, rows_of
 from rumorwatch.replay.matcher.distilling import distil, phrases_of
@@ -26,7 +27,6 @@ from rumorwatch.replay.matcher.distilling import distil, phrases_of
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _PIECES, _SPECIAL = 66_000, 4
 _MIDDLE_LAYER = 6
-_LANGUAGES = ("en", "zh", "zh-Hant", "es", "pt", "fr", "de", "ar", "hi", "ja", "ru", "it")
 _FAVOURED = re.compile("▁?[ -~àáâãäçèéêíîñóôõöùúûüßœа-я\u0621-\u064a\u0900-\u097f\u3040-\u9fff]*")
 _LEAST_TEXTS = 100  # of a language, for its frequencies to count
 
@@ -76,7 +76,7 @@ def trimmed_tokenizer(languages: dict[str, list[str]]) -> tuple[dict[str, Any], 
     worth = np.exp([score for _, score in vocabulary]) * [3 * _favour(piece) for piece in cases]
     for code, passages in languages.items():
         ids = np.concatenate([each.ids for each in full.encode_batch_fast(passages)]).astype(int)
-        weight = (len(passages) / 10_000) ** 0.7 * (1 if code in _LANGUAGES else 0.1)
+        weight = (len(passages) / 10_000) ** 0.7 * (1 if code in TAUGHT_LANGUAGES else 0.1)
         worth += np.bincount(ids, minlength=len(worth)) / len(ids) * weight
     worth[:_SPECIAL] = np.inf
     kept = sorted(np.argsort(-worth, kind="stable")[:_PIECES].tolist())
@@ -91,7 +91,7 @@ def _favour(piece: str) -> float:
     favour = (20 if len(piece) == 1 else 1) * (1 if _FAVOURED.fullmatch(piece) else 0.2)
     if favour == 1 and len(piece) > 4:
         guess = pycld2.detect(f"{piece.strip('▁')} " * 2, isPlainText=True, bestEffort=True)[2][0][1]
-        return 4 if guess in _LANGUAGES else 0.4
+        return 4 if guess in TAUGHT_LANGUAGES else 0.4
     return favour
 
 
@@ -118,16 +118,23 @@ class _Layers(torch.nn.Module):
         return states[_MIDDLE_LAYER][0], states[-1][0]
 
 
-def export_layers(model: Any, mean: Floats, path: Path) -> None:
+def export_quantised(
+    model: torch.nn.Module,
+    inputs: dict[str, torch.Tensor],
+    outputs: list[str],
+    axes: dict[str, int],
+    path: Path,
+) -> None:
+    """`axes` says which axis of an input or output runs along the text."""
     with tempfile.TemporaryDirectory() as scratch:
-        names, exact = ["pieces", "middle", "last"], f"{scratch}/exact.onnx"
+        exact = f"{scratch}/exact.onnx"
         torch.onnx.export(
-            _Layers(model, mean).eval(),
-            (torch.zeros(9, len(mean)),),
+            model.eval(),
+            tuple(inputs.values()),
             exact,
-            input_names=names[:1],
-            output_names=names[1:],
-            dynamic_axes={name: {0: "length"} for name in names},
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_axes={name: {axis: "length"} for name, axis in axes.items()},
             dynamo=False,
         )
         # Seven bits, since eight overflow on processors without VNNI, which would then answer differently.
@@ -143,11 +150,13 @@ def shrink(data: Path, out: Path) -> None:
     piece_shares[list(found)] = list(found.values())
     terms = dict(sorted(shares_of([list(map(terms_of, each)) for each in languages.values()]).items()))
 
-    taught = {code: each for code, each in languages.items() if code in _LANGUAGES}
+    taught = {code: each for code, each in languages.items() if code in TAUGHT_LANGUAGES}
     model = AutoModel.from_pretrained(BASE, attn_implementation="eager").eval()
     embeddings = model.embeddings.word_embeddings.weight.detach().numpy()[kept]
     mean = embeddings.mean(axis=0)
-    export_layers(model, mean, out / "encoder.onnx")
+    inputs, outputs = {"pieces": torch.zeros(9, len(mean))}, ["middle", "last"]
+    axes = dict.fromkeys([*inputs, *outputs], 0)
+    export_quantised(_Layers(model, mean), inputs, outputs, axes, out / "encoder.onnx")
     tables = {
         **in_four_bits("embeddings", embeddings - mean),
         **in_four_bits("static", distil(model, kept, piece_shares, phrases_of(taught, tokenizer))),

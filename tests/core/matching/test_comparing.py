@@ -134,3 +134,14 @@ def test_the_index_finds_what_it_holds_and_lets_go_of_the_oldest(keep):
     index.put("b", [])
     index.put("c", [])
     assert (bool(index), index.screen(texts)) == (False, [False] * 3)
+
+
+def test_the_screen_passes_a_translation_but_not_a_root_that_only_shares_a_language():
+    index = ClaimIndex()
+    for name, imprint in zip("ab", imprints_of([DAM, WATER]), strict=True):
+        index.put(name, [imprint])
+    texts = [
+        "La presa de Velden ha reventado y están evacuando todo el valle esta noche",
+        "今天天气真好，和很多朋友一起去公园玩，大家都很开心",
+    ]
+    assert index.screen(texts) == [True, False]

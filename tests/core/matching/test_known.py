@@ -4,9 +4,12 @@ import random
 
 import pytest
 
+from rumorwatch.core.matching.encoder import in_bytes, static_table, tokenizer
 from rumorwatch.core.matching.known import KNOWN, KnownClaim, KnownClaims, notes_of
 from rumorwatch.core.matching.reading import read
-from rumorwatch.core.matching.retrieval import SketchIndex, closeness
+from rumorwatch.core.matching.retrieval import SketchIndex
+from rumorwatch.core.matching.screening import closeness
+from rumorwatch.core.matching.second_look import reading_of
 from rumorwatch.core.matching.sketches import cosines_of, sketches_of
 from tests.core.matching.test_comparing import FILLER
 
@@ -48,6 +51,7 @@ def test_a_post_matches_only_a_false_claim_that_it_asserts(post, claim_id):
 def test_a_match_does_not_depend_on_the_batch_or_on_the_order_of_the_claims():
     together = holding(BLEACH, CHIPS, BRIDGE).match(list(POSTS))
     read.cache_clear()
+    reading_of.cache_clear()
     known = holding(BRIDGE, CHIPS, BLEACH)
     assert together == [known.match([post])[0] for post in POSTS]
 
@@ -61,10 +65,47 @@ def test_a_claim_can_be_rated_again_and_removed():
     assert (len(known), known.match([BLEACH.claim]), known.search("bleach")) == (0, [None], [])
 
 
-def test_where_checkers_disagree_the_post_alerts():
-    assert (
-        holding(KnownClaim("a", BLEACH.claim, is_true=True), BLEACH).match([BLEACH.claim])[0].id == "bleach"
-    )
+@pytest.mark.parametrize("title", [None, "Does drinking bleach cure autism?", "Miracle mineral"])
+@pytest.mark.parametrize("false_title", [None, "Miracle mineral"])
+def test_where_checkers_disagree_the_post_alerts(title, false_title):
+    true = KnownClaim("a", BLEACH.claim, title, is_true=True)
+    [match] = holding(true, KnownClaim("b", BLEACH.claim, false_title)).match([BLEACH.claim])
+    assert match.id == "b"
+
+
+@pytest.mark.parametrize(
+    ("post", "relation"),
+    [
+        ("Apparently you can't cancel monthly payments to Senator Whitlow's campaign, wow", "same"),
+        ("U.S. Sen. Ada Whitlow's campaign makes it impossible to cancel recurring donations", "same"),
+        ("It is not impossible to cancel recurring donations to Ada Whitlow's campaign", "denies"),
+        ("It is impossible to cancel recurring donations to Whitlow's campaign。已被证实是谣言", "denies"),
+        ("Senator Whitlow's campaign raised two million in donations last month", "other"),
+    ],
+)
+def test_a_search_says_how_a_post_stands_to_a_fact_checkers_wording(post, relation):
+    claim = "It is impossible to cancel recurring donations to the campaign of U.S. Sen. Ada Whitlow."
+    known = holding(BLEACH, KnownClaim("gifts", claim, "Can Donors to Whitlow Cancel Their Gifts?"), CHIPS)
+    found = known.search(post)
+    assert (found[0].claim.id, found[0].relation) == ("gifts", relation)
+    assert [each.similarity for each in found] == sorted((each.similarity for each in found), reverse=True)
+    assert bool(known.match([post])[0]) == (relation == "same")
+
+
+def test_an_earthquake_elsewhere_is_not_the_known_one():
+    known = holding(KnownClaim("quake", "云南大理发生6.1级地震，多栋楼房倒塌"))
+    posts = [
+        "听说云南大理刚刚发生6.1级地震，好多楼房都倒塌了",
+        "印尼苏门答腊岛北部发生5.3级地震，震源深度10公里",
+    ]
+    assert list(map(bool, known.match(posts))) == [True, False]
+
+
+@pytest.mark.parametrize("post", [*POSTS, "a" * 90, "naïve — “quoted” 12,5% ١٢ नहीं"], ids=len)
+def test_cutting_a_passage_word_by_word_gives_the_tokenizers_pieces(post):
+    table, scales = static_table()
+    pieces = tokenizer().encode(post.lower()).ids
+    assert sketches_of([post]).vectors[0] == pytest.approx(in_bytes(scales[pieces] @ table[pieces]), abs=1)
 
 
 def test_after_any_changes_the_index_finds_what_a_plain_search_does():
