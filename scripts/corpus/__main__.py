@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rumorwatch.replay.readers import read_archive
-from scripts.corpus.made_up import harmless_posts, review_posts, stance_threads, with_bystanders
-from scripts.corpus.roots import Record, lone_posts, root
+from scripts.corpus.made_up import harmless_posts, review_posts, stance_threads, with_bystanders, written_posts
+from scripts.corpus.roots import Record, lone_posts, root, without_retellings
 from scripts.corpus.threads import as_records, ced, pheme, twitter15_16
 
 
@@ -28,7 +28,13 @@ def main(data: Path, out: Path) -> None:
         (out / folder / f"{source}.jsonl").write_text("\n".join(lines) + "\n")
 
     recent = data / "recent"
-    sources = lone_posts(recent)
+    sources, left_out = lone_posts(recent), twitter15_16(recent)
+    posts = [record for records in sources.values() for record in records]
+    unseen = [each["text"] for each in posts if each["label"] == "rumour" and each["split"] != "train"]
+    unseen += [event.posts[0].text for event in left_out["twitter15-16-false"]]
+    sources |= written_posts()
+    for source in ("snopes-claims", "written-statements"):
+        sources[source] = without_retellings(sources[source], unseen)
     for source, records in sources.items():
         is_tested = all(record["split"] == "test" for record in records)
         write("left-out" if is_tested else "roots", source, records)
@@ -36,11 +42,9 @@ def main(data: Path, out: Path) -> None:
     review = list(review_posts())
     write("review", "made-up-talk", (record for record in review if not record["label"]))
     write("review", "made-up-statements", (record for record in review if record["label"]))
-    posts = [record for records in sources.values() for record in records]
     ordinary = [record for record in posts if record["label"] is None]
     write("threads", "made-up-replies", with_bystanders(stance_threads(ordinary), posts))
 
-    left_out = twitter15_16(recent)
     for source, events in left_out.items():
         write("left-out", source, as_records(events))
     tested = {event.id for events in left_out.values() for event in events}

@@ -11,6 +11,7 @@ from rumorwatch.core.scoring.wording import sentences_of
 from scripts.corpus.roots import Record, root
 
 _FILLINGS = {True: 14, False: 5}  # by whether it is English
+_LABELS = {"talk": None, "news": "non-rumour", "rumour": "rumour"}
 _THREAD_REPLIES, _BYSTANDERS = 8, 20
 
 
@@ -27,6 +28,18 @@ def harmless_posts() -> Iterator[Record]:
         about = [frame.format(group) for frame in table["about_groups"] for group in table["groups"]]
         for number, text in enumerate(about + table["small_talk"]):
             yield root(f"harmless-{language}-{number}", text, None, "train", language)
+
+
+def written_posts() -> dict[str, list[Record]]:
+    """By source. Talk is a source of its own, since only an archive with no labels is ordinary traffic."""
+    sources = defaultdict(list)
+    for path in sorted(Path(__file__).with_name("written").glob("*.tsv")):
+        language = path.stem.partition("-")[0]
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines()):
+            kind, text = line.split("\t")
+            record = root(f"written-{path.stem}-{number}", text, _LABELS[kind], "train", language)
+            sources["written-talk" if kind == "talk" else "written-statements"].append(record)
+    return sources
 
 
 def review_posts() -> Iterator[Record]:

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sklearn.feature_extraction.text import TfidfVectorizer
+
 from rumorwatch.core.records.posts import Post
 from rumorwatch.core.scoring.wording import wording_of
 from rumorwatch.core.text.language import language_of
@@ -19,8 +21,8 @@ from rumorwatch.replay.splits import draw
 Record = dict[str, Any]
 
 LANGUAGES = ("en", "zh", "es", "pt", "fr", "de", "ar", "hi", "ja")
-# The data has only rumours in these, or only other posts, so training would learn the language as the label.
-_ONE_SIDED = ("ar", "hi", "ja")
+# The data has only rumours in Hindi, so training on them would teach that any real post is one.
+_ONE_SIDED = ("hi",)
 _NEWS = ("news", "health-news", "cctv", "sport-headlines", "keywords-headlines")
 _LEFT_OUT = ("crisislex", "c-stance")  # whole sources that only the test sees
 # Claims as a fact-checker words them read like headlines, so more of these would flag more news.
@@ -29,6 +31,7 @@ _LATER_WEIBO = 1_690_848_000  # August 2023; rumours from then on are held out
 _EXPORT_MARKS = re.compile(r"\bURL\b|\bNone$|\{%|%\}|— [^—]{1,60}\(@\w+\) \w+ \d+, \d{4}")
 _LINK, _PERSONAL = re.compile(r"https?:|\w\.\w{2,4}/"), re.compile(r"(?i)\b(?:i|my|me|we|our|you|your)\b")
 _REPEAT_PROBE = 25
+_RETELLING = 0.3  # a cosine
 
 
 def records_of(path: Path) -> list[Record]:
@@ -54,6 +57,19 @@ def repaired(text: str) -> str:
 def claims_of(texts: list[str]) -> list[str]:
     """A name for each text, which its near-copies share."""
     return claim_names([Event(text, [Post("", "", 0.0, text)]) for text in texts])
+
+
+def without_retellings(records: list[Record], held_out: list[str]) -> list[Record]:
+    """Less the rumours that are like one of these texts, whose claims must stay unseen."""
+    texts = [record["text"] for record in records]
+    vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, max_df=0.05)
+    matrix = vectors.fit_transform(map(wording_of, texts + held_out))
+    likeness = (matrix[: len(texts)] @ matrix[len(texts) :].T).max(axis=1).toarray()[:, 0]
+    return [
+        record
+        for record, nearest in zip(records, likeness, strict=True)
+        if record["label"] != "rumour" or nearest < _RETELLING
+    ]
 
 
 def root(name: str, text: str, label: str | None, split: str, language: str | None = None) -> Record:
@@ -107,7 +123,7 @@ def _covid(recent: Path) -> Iterator[tuple[str, Record]]:
             yield "constraint", root(post["id"], post["text"], post["label"], "train")
     for post in records_of(recent / "check-worthy.jsonl.xz"):
         if not post["check_worthy"]:
-            split = part_of(post["id"], 1 if post["language"] in _ONE_SIDED else 0.3)
+            split = part_of(post["id"], 0.5 if post["language"] == "ar" else 0.3)
             if post["language"] == "en" and split == "validation":
                 split = (
                     "test"  # English has real traffic to set its threshold on, and these are all about COVID
@@ -153,7 +169,7 @@ def _ordinary(recent: Path) -> Iterator[tuple[str, Record]]:
                 source += "-headlines"
             if source in _NEWS:
                 record["label"] = "non-rumour"
-            held_out = 1 if language in _ONE_SIDED else 0.6 if language not in ("en", "zh") else 0.15
+            held_out = 1 if language in _ONE_SIDED else 0.15 if language in ("en", "zh") else 0.6
             if source not in _LEFT_OUT:
                 record["split"] = part_of(
                     post["id"], 0.25 if source in ("news", "keywords-headlines") else held_out
