@@ -23,7 +23,7 @@ from rumorwatch.core.scoring.folder import load_model, save_model
 from rumorwatch.core.scoring.model import Model
 from rumorwatch.core.session import Session
 from rumorwatch.replay.archive import Archive, Event
-from rumorwatch.replay.evaluation.scoring import score_to_the_end
+from rumorwatch.replay.measuring.scoring import score_to_the_end
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.threshold import threshold_for_count
 from rumorwatch.replay.training.corpus import build_corpus

@@ -10,8 +10,8 @@ import numpy as np
 
 from bench.results import SEEDS
 from rumorwatch.core.scoring.catalogue import Catalogue
-from rumorwatch.replay.evaluation.figures import mean_figures
-from rumorwatch.replay.evaluation.scoring import score_events
+from rumorwatch.replay.measuring.figures import mean_figures
+from rumorwatch.replay.measuring.scoring import score_events
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.splits import split_events
 from rumorwatch.replay.training.corpus import build_corpus

@@ -14,8 +14,8 @@ from rumorwatch.core.records.posts import STANCES
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.stance import StanceInputs
 from rumorwatch.replay.archive import Archive
-from rumorwatch.replay.evaluation.figures import mean_figures
-from rumorwatch.replay.evaluation.scoring import Result, score_events
+from rumorwatch.replay.measuring.figures import mean_figures
+from rumorwatch.replay.measuring.scoring import Result, score_events
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.detector import untrained_detector

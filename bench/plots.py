@@ -12,7 +12,7 @@ import numpy as np
 
 from bench.paper_aim import HIDDEN_SIZES, HOURS
 from bench.results import reports_of
-from rumorwatch.replay.evaluation.scoring import DEADLINES_S
+from rumorwatch.replay.measuring.scoring import DEADLINES_S
 
 _UNSEEN = {
     "ced-claim": "CED, unseen claims",

@@ -11,8 +11,8 @@ from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.catalogue import Catalogue, open_models
 from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Archive
-from rumorwatch.replay.evaluation.scoring import Result, score_to_the_end
 from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.measuring.scoring import Result, score_to_the_end
 from rumorwatch.replay.saving import destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen, seen_claims
 from rumorwatch.replay.threshold import days_spanned, threshold_for_count, threshold_for_rate

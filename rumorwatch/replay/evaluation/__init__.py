@@ -1,1 +1,1 @@
-"""Measuring models on labelled archives."""
+"""`rumorwatch evaluate`: trials of a model or a recipe, with baselines and intervals."""

@@ -19,7 +19,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from rumorwatch.core.text.language import language_of
 from rumorwatch.core.text.normalising import MAX_READ_CHARS
 from rumorwatch.replay.archive import Event
-from rumorwatch.replay.evaluation.scoring import DEADLINES_S, Result, posts_by
+from rumorwatch.replay.measuring.scoring import DEADLINES_S, Result, posts_by
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.splits import Part
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from rumorwatch.core.records.columns import Floats
 from rumorwatch.replay.claims import claim_names
-from rumorwatch.replay.evaluation.figures import Figures, mean_over_runs, weighted_figures
-from rumorwatch.replay.evaluation.scoring import Result
+from rumorwatch.replay.measuring.figures import Figures, mean_over_runs, weighted_figures
+from rumorwatch.replay.measuring.scoring import Result
 
 _DRAWS = 1000
 _MAX_CELLS = 4_000_000  # of one block of weights

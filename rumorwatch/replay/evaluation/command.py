@@ -9,9 +9,9 @@ from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.replay.archive import Archive, Event, has_labels, is_background
 from rumorwatch.replay.evaluation.report import build_report
-from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.evaluation.trials import Trial, try_afresh, try_finished
 from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.measuring.tables import describe_figures
 from rumorwatch.replay.seen import seen_by
 from rumorwatch.replay.training.recipe import recipe_of
 from rumorwatch.settings.models import EvaluateSettings

@@ -8,15 +8,15 @@ import numpy as np
 from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.evaluation.baseline import score_baselines
 from rumorwatch.replay.evaluation.bootstrap import Bootstrap, Runs, intervals, measured
-from rumorwatch.replay.evaluation.figures import (
+from rumorwatch.replay.evaluation.trials import Trial
+from rumorwatch.replay.measuring.figures import (
     calibration_bins,
     counts,
     mean_figures,
     plain_figures,
     stance_confusions,
 )
-from rumorwatch.replay.evaluation.scoring import Result
-from rumorwatch.replay.evaluation.trials import Trial
+from rumorwatch.replay.measuring.scoring import Result
 
 _BREAKDOWNS: dict[str, Callable[[Result], str | None]] = {
     "stories": lambda result: result.event.story,

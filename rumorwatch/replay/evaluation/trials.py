@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.replay.archive import Archive, Event
 from rumorwatch.replay.claims import claim_names
-from rumorwatch.replay.evaluation.scoring import Result, score_events
+from rumorwatch.replay.measuring.scoring import Result, score_events
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.seen import fingerprint, seen_claims
 from rumorwatch.replay.splits import Part, draw, part_by, split_events

@@ -20,7 +20,7 @@ from rumorwatch.core.scoring.model import Model
 from rumorwatch.core.text.ngrams import hash_ngrams
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.claims import claim_names
-from rumorwatch.replay.evaluation.scoring import Result, score_to_the_end
+from rumorwatch.replay.measuring.scoring import Result, score_to_the_end
 from rumorwatch.replay.splits import draw
 from rumorwatch.replay.training.grafting import with_columns
 

@@ -10,8 +10,8 @@ import msgspec
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.model import Model
 from rumorwatch.replay.archive import Event, posts_until
-from rumorwatch.replay.evaluation.figures import plain_figures
-from rumorwatch.replay.evaluation.scoring import Result, score_events, score_to_the_end
+from rumorwatch.replay.measuring.figures import plain_figures
+from rumorwatch.replay.measuring.scoring import Result, score_events, score_to_the_end
 from rumorwatch.replay.progress import with_progress
 from rumorwatch.replay.threshold import threshold_for_rate
 

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
 from rumorwatch.replay.evaluation.baseline import _character_counts, score_baselines
-from rumorwatch.replay.evaluation.figures import plain_figures
+from rumorwatch.replay.measuring.figures import plain_figures
 from rumorwatch.replay.splits import Part
 from tests.labelled import made_up_events
 

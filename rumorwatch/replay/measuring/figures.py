@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from rumorwatch.core.records.columns import Floats
 from rumorwatch.core.records.posts import STANCES
-from rumorwatch.replay.evaluation.scoring import Result
+from rumorwatch.replay.measuring.scoring import Result
 from rumorwatch.settings.models import DEFAULT_BASE_RATE
 
 CALIBRATION_BINS = 10

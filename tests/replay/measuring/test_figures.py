@@ -10,8 +10,8 @@ from sklearn import metrics
 from rumorwatch.core.records.posts import STANCES
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.evaluation.bootstrap import Bootstrap, intervals, measured
-from rumorwatch.replay.evaluation.figures import plain_figures, weighted_figures
-from rumorwatch.replay.evaluation.scoring import Result
+from rumorwatch.replay.measuring.figures import plain_figures, weighted_figures
+from rumorwatch.replay.measuring.scoring import Result
 from tests.labelled import made_up_events
 from tests.made_up import post
 

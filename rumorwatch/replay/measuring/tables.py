@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rumorwatch.core.records.posts import STANCES
-from rumorwatch.replay.evaluation.scoring import DEADLINES_S
+from rumorwatch.replay.measuring.scoring import DEADLINES_S
 from rumorwatch.settings.models import DEFAULT_BASE_RATE
 from rumorwatch.worker.commands.display import inert
 

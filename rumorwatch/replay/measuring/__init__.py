@@ -1,0 +1,1 @@
+"""Scores labelled events and turns the results into figures, for training, evaluating and calibrating."""
