@@ -73,7 +73,7 @@ class TrainSettings(RecipeSettings, LearningSettings):
     )
     hold_out: float = _plain("SHARE", probability, "share of claims to leave for `evaluate`", "0")
     reader: str | None = _training(
-        "DIR", str, "a folder made by `train-reader`, or bundled, for a model that reads roots closely"
+        "DIR", str, "for a model that reads roots closely: a folder made by `train-reader`, en or multi"
     )
     languages: str | None = _training("CODES", str, "those that a model with a reader covers, such as es,pt")
     primer: list[Path] | None = _training(
@@ -95,6 +95,12 @@ class TrainReaderSettings(LearningSettings):
         "a BERT-style model, by hub name or folder",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     )
+    layers: int | None = _plain(
+        "N",
+        number(int, 1, 99, "a whole number from 1"),
+        "keep only the base's lowest N layers",
+    )
+    languages: str | None = _plain("CODES", str, "learn only from roots in these, such as es,pt")
     review: list[Path] | None = _plain(
         "PATH", Path, "archives of what it gets wrong, for a short second pass among other posts", nargs="+"
     )

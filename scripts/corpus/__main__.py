@@ -14,7 +14,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from rumorwatch.replay.readers import read_archive
-from scripts.corpus.made_up import harmless_posts, review_posts, stance_threads, with_bystanders, written_posts
+from scripts.corpus.made_up import (
+    harmless_posts,
+    review_posts,
+    stance_threads,
+    with_bystanders,
+    written_posts,
+)
 from scripts.corpus.roots import Record, lone_posts, root, without_retellings
 from scripts.corpus.threads import as_records, ced, pheme, twitter15_16
 
@@ -36,8 +42,8 @@ def main(data: Path, out: Path) -> None:
     for source in ("snopes-claims", "written-statements"):
         sources[source] = without_retellings(sources[source], unseen)
     for source, records in sources.items():
-        is_tested = all(record["split"] == "test" for record in records)
-        write("left-out" if is_tested else "roots", source, records)
+        is_learnt = any(record["split"] == "train" for record in records)
+        write("roots" if is_learnt else "left-out", source, records)
     write("roots", "made-up-harmless", harmless_posts())
     review = list(review_posts())
     write("review", "made-up-talk", (record for record in review if not record["label"]))

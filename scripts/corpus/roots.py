@@ -24,7 +24,7 @@ LANGUAGES = ("en", "zh", "es", "pt", "fr", "de", "ar", "hi", "ja")
 # The data has only rumours in Hindi, so training on them would teach that any real post is one.
 _ONE_SIDED = ("hi",)
 _NEWS = ("news", "health-news", "cctv", "sport-headlines", "keywords-headlines")
-_LEFT_OUT = ("crisislex", "c-stance")  # whole sources that only the test sees
+_LEFT_OUT = ("crisislex", "c-stance")  # whole sources that no model learns from
 # Claims as a fact-checker words them read like headlines, so more of these would flag more news.
 _CLAIM_SHARE, _CONSTRAINT_SHARE = 0.08, 0.4
 _LATER_WEIBO = 1_690_848_000  # August 2023; rumours from then on are held out
@@ -174,4 +174,6 @@ def _ordinary(recent: Path) -> Iterator[tuple[str, Record]]:
                 record["split"] = part_of(
                     post["id"], 0.25 if source in ("news", "keywords-headlines") else held_out
                 )
+            elif language == "en":  # half of it served to choose the English reader and its false-alarm rate
+                record["split"] = part_of(post["id"], 1)
             yield f"{platform}-{source}", record

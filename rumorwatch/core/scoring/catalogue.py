@@ -7,11 +7,9 @@ from typing import NamedTuple
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.folder import BUNDLE_FOLDER, CARD_FILE, load_model
 from rumorwatch.core.scoring.model import Model
-from rumorwatch.core.scoring.reader import READER_FOLDER
 from rumorwatch.core.text.language import UNDETERMINED
 
 BUNDLED = ("en", "zh", "multi")
-BUNDLED_READER = BUNDLE_FOLDER / READER_FOLDER
 
 Choice = str | Sequence[str]  # the value of `--model`, or its values
 

@@ -62,7 +62,7 @@ def load_model(folder: Path) -> Model:
         raise UserError(f"cannot read {card_path} ({error}); {remedy}") from None
     if card.architecture.encoder not in _ENCODERS:
         raise UserError(f"{card_path} needs the encoder {card.architecture.encoder!r}; upgrade rumorwatch")
-    reader = load_reader(_reader_folder(folder), card.close_reading.reader) if card.close_reading else None
+    reader = load_reader(reader_folder(folder), card.close_reading.reader) if card.close_reading else None
     try:
         model = _assemble(card, safetensors.numpy.load_file(weights_path), reader)
     except (OSError, SafetensorError, KeyError, IndexError, TypeError, ValueError) as error:
@@ -76,8 +76,8 @@ def load_model(folder: Path) -> Model:
     return model
 
 
-def _reader_folder(folder: Path) -> Path:
-    """Its own, or one that it shares with the models beside it, or else the bundled one."""
+def reader_folder(folder: Path) -> Path:
+    """A model's own, or one that it shares with the models beside it, or else the multilingual one."""
     places = (each / READER_FOLDER for each in (folder, folder.resolve().parent, BUNDLE_FOLDER))
     return next(filter(Path.is_dir, places), folder / READER_FOLDER)
 

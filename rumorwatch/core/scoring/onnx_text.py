@@ -14,7 +14,12 @@ class OnnxText:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            network,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused step is slower than its parts
+        )
         self._tokenizer = Tokenizer.from_buffer(tokenizer)
 
     def run(self, text: str) -> NDArray[np.float32]:

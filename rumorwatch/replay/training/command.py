@@ -6,15 +6,16 @@ from pathlib import Path
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.card import Source
-from rumorwatch.core.scoring.catalogue import BUNDLED_READER, model_folders
-from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.catalogue import BUNDLED, model_folders
+from rumorwatch.core.scoring.folder import BUNDLE_FOLDER, load_model, reader_folder
 from rumorwatch.core.scoring.reader import load_reader
-from rumorwatch.replay.evaluation.tables import describe_figures
 from rumorwatch.replay.loading import load_archive
+from rumorwatch.replay.measuring.tables import describe_figures
 from rumorwatch.replay.saving import check_destination, destinations, write_folder
 from rumorwatch.replay.seen import fingerprint, load_seen
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.recipe import Recipe, recipe_of
+from rumorwatch.replay.training.roots import language_codes
 from rumorwatch.replay.training.trainer import train_model
 from rumorwatch.replay.training.tuning import LEAST_LABELS, tune
 from rumorwatch.replay.training.two_stages.trainer import train_with_reader
@@ -63,10 +64,9 @@ def _train_with_reader(args: TrainSettings, recipe: Recipe, choice: str) -> None
         raise UserError(
             "--reader goes with neither --profile paper nor --hold-out; mark test events by `split`"
         )
-    reader = load_reader(BUNDLED_READER if choice == "bundled" else Path(choice))
-    languages = args.languages.lower().replace(",", " ").split() if args.languages else None
+    reader = load_reader(reader_folder(BUNDLE_FOLDER / choice) if choice in BUNDLED else Path(choice))
     model, events = train_with_reader(
-        [load_archive(path, args) for path in args.paths], recipe, reader, languages
+        [load_archive(path, args) for path in args.paths], recipe, reader, language_codes(args.languages)
     )
     write_folder(model, map(fingerprint, events), args.out)
     say, card = make_console().print, model.card

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from rumorwatch.replay.progress import with_progress
 
 _BATCH_TEXTS = 32
+_LEARNING_LAYERS = 6
 _LEARNING_RATE, _HEAD_LEARNING_RATE = 1.2e-4, 1e-3
 _WARM_UP_SHARE = 0.06
 _LAYER = re.compile(r"layer\.(\d+)\.")
@@ -39,7 +40,7 @@ class Classifier(nn.Module):
 def fine_tune(
     classifier: Classifier, texts: TokenIds, truth: Sequence[int], seed: int, pace: float = 1
 ) -> None:
-    """One pass, in which the upper half of the layers learn. The lower half keeps the languages aligned.
+    """One pass, in which the upper layers learn. The lower ones keep the languages aligned.
 
     `pace` scales the learning rates.
     """
@@ -50,7 +51,7 @@ def fine_tune(
     for name, parameter in classifier.network.named_parameters():
         layer = _LAYER.search(name)
         parameter.requires_grad = bool(
-            layer and int(layer[1]) >= classifier.network.config.num_hidden_layers // 2
+            layer and int(layer[1]) >= classifier.network.config.num_hidden_layers - _LEARNING_LAYERS
         )
     learning = [each for each in classifier.network.parameters() if each.requires_grad]
     groups: list[dict[str, Any]] = [

@@ -1,5 +1,6 @@
 """Trains a stance network on whole threads."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -12,10 +13,12 @@ from rumorwatch.core.records.posts import STANCES
 from rumorwatch.core.scoring.card import Architecture
 from rumorwatch.core.scoring.stance import StanceInputs
 from rumorwatch.core.scoring.stance_inputs import stance_inputs
+from rumorwatch.core.text.language import language_of
 from rumorwatch.replay.training.examples import Example, frame_examples
 from rumorwatch.replay.training.networks import StanceNet, as_tensors
 
 UNLABELLED = -100
+ENOUGH_STANCES = 3000  # labels in one language, to need no others
 _BATCH_THREADS = 100
 
 
@@ -34,12 +37,26 @@ class Batch(NamedTuple):
 
 def train_labeller(examples: Sequence[Example], shape: Architecture, seed: int) -> StanceNet | None:
     """The default profile's network, or None if no post has a stance label."""
-    if not (batches := stance_batches(examples, shape, seed)):
+    if not (batches := stance_batches(_best_labelled(examples), shape, seed)):
         return None
     torch.manual_seed(seed)
     net = StanceNet(examples[0].text_vectors.shape[1], shape)
     torch.nn.init.zeros_(net.output.weight)
     return fit_labeller(net, batches, Schedule())
+
+
+def _best_labelled(examples: Sequence[Example]) -> list[Example]:
+    """Replies that were picked out for labels misstate how common each stance is. Whole threads do not.
+
+    So the former are left to the n-grams, in a language that has enough threads labelled from the root down.
+    """
+    threads = [(each, language_of(each.event.posts[0])) for each in examples if each.event.stances]
+    whole, labels = set(), Counter[str]()
+    for (event, _, _), language in threads:
+        if event.posts[0].id in event.stances:
+            whole.add(event.id)
+            labels[language] += len(event.stances)
+    return [each for each, language in threads if each.event.id in whole or labels[language] < ENOUGH_STANCES]
 
 
 def stance_batches(examples: Sequence[Example], shape: Architecture, seed: int) -> list[Batch]:

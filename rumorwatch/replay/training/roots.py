@@ -70,6 +70,10 @@ def root_texts(archives: Sequence[Archive]) -> list[RootText]:
     return roots
 
 
+def language_codes(option: str | None) -> list[str] | None:
+    return option.lower().replace(",", " ").split() if option else None
+
+
 def require_both_sides(roots: Sequence[RootText]) -> None:
     counts = Counter((root.validates, root.kind == Kind.RUMOUR) for root in roots)
     kinds = Counter(root.kind for root in roots)

@@ -7,7 +7,8 @@ from rumorwatch.cli import main
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.folder import load_model
 from rumorwatch.replay.archive import Event
-from rumorwatch.replay.evaluation.scoring import score_events
+from rumorwatch.replay.measuring.scoring import score_events
+from rumorwatch.replay.training import labeller
 from rumorwatch.replay.training.examples import encode_examples
 from rumorwatch.replay.training.networks import Aim
 from rumorwatch.replay.training.prefixes import cut_threads, join, prefix_log_odds
@@ -103,3 +104,21 @@ def test_sampled_posts_stand_for_all_of_a_long_thread():
     [thread] = cut_threads(examples, sample=8, repeats=True)
     assert len(thread.stands_for) < 70
     assert thread.stands_for.sum() == len(posts)
+
+
+def test_replies_picked_out_for_labels_do_not_skew_the_stances_of_whole_threads(tmp_path, monkeypatch):
+    whole, picked = made_up_events(40), made_up_events(120, seed=1)
+    for event in whole:
+        event.stances["root"] = "support"
+    for event in picked:
+        event.stances = dict.fromkeys(event.stances, "deny")
+    archive = write_events(tmp_path / "a.jsonl", whole + picked)
+
+    def denials(enough):
+        monkeypatch.setattr(labeller, "ENOUGH_STANCES", enough)
+        assert main(["train", archive, f"--out={tmp_path / 'model'}", "--overwrite"]) == 0
+        calm = [event for event in made_up_events(20, seed=2) if not event.is_rumour]
+        results = score_events(calm, Catalogue([load_model(tmp_path / "model")]))
+        return sum(list(result.stances.values()).count("deny") for result in results)
+
+    assert denials(enough=200) < denials(enough=201)

@@ -45,7 +45,8 @@ def with_reader(archives, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(fine_tuning, "_LEARNING_RATE", 5e-3)  # this one knows no language to start from
         base = save_tiny_bert(folder / "bert")
-        assert main(["train-reader", *archives, f"--base={base}", f"--out={folder / 'ours'}"]) == 0
+        options = f"--base={base}", "--layers=1", "--languages=en", f"--out={folder / 'ours'}"
+        assert main(["train-reader", *archives, *options]) == 0
     assert main(["train", *archives, f"--reader={folder / 'ours'}", f"--out={folder / 'model'}"]) == 0
     (folder / "ours").rename(folder / "gone")  # the model has its own copy
     return folder / "model"
@@ -78,6 +79,11 @@ def test_tuning_reaches_the_final_score(with_reader, tmp_path):
 def test_a_reader_needs_ordinary_traffic(archives, tmp_path, capsys):
     assert main(["train-reader", archives[0], f"--out={tmp_path}"]) == 1
     assert "needs ordinary traffic" in capsys.readouterr().err
+
+
+def test_a_reader_learns_only_from_its_languages(archives, tmp_path, capsys):
+    assert main(["train-reader", *archives, "--languages=es", f"--out={tmp_path}"]) == 1
+    assert "there are 0 rumours" in " ".join(capsys.readouterr().err.split())
 
 
 def test_evaluate_leaves_each_source_out_in_turn(tmp_path, capsys):

@@ -1,6 +1,7 @@
 """`rumorwatch train-reader`: fine-tunes a transformer on roots, and only then fills the folder."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,25 +12,33 @@ from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import check_destination
 from rumorwatch.replay.training.fine_tuning import Classifier, fine_tune
 from rumorwatch.replay.training.pretrained import load_pretrained
-from rumorwatch.replay.training.reader.packing import pruned_tokenizer, to_onnx
+from rumorwatch.replay.training.reader.packing import (
+    FourBitEmbeddings,
+    keep_layers,
+    pruned_tokenizer,
+    to_onnx,
+)
 from rumorwatch.replay.training.reader.sampling import choose_lessons
-from rumorwatch.replay.training.roots import Kind, require_both_sides, root_texts
+from rumorwatch.replay.training.roots import Kind, RootText, language_codes, require_both_sides, root_texts
 from rumorwatch.settings.models import TrainReaderSettings
 from rumorwatch.worker.commands.display import counted, make_console
 
-_OTHERS_PER_REVIEWED, _REVIEW_PACE = 6, 0.4
+_OTHERS_PER_REVIEWED = 6
+_PACE, _REVIEW_PACE = 1.8, 0.4  # times the usual learning rate
 
 
 def train_reader(args: TrainReaderSettings) -> None:
     check_destination(args.out, args.overwrite, (NETWORK_FILE, TOKENIZER_FILE))
-    roots = root_texts([load_archive(path, args) for path in args.paths])
-    reviewed = root_texts([load_archive(path, args) for path in args.review or ()])
+    roots, reviewed = _roots_in(args.paths, args), _roots_in(args.review or (), args)
     require_both_sides(roots)
     torch.manual_seed(args.seed)
     pretrained, network = load_pretrained(args.base, "--base")
+    if args.layers:
+        keep_layers(network, args.layers)
     tokenizer = pruned_tokenizer(pretrained.backend_tokenizer, network, roots)
+    network.set_input_embeddings(FourBitEmbeddings(network.get_input_embeddings().weight))
     learning = [root for root in roots if not root.validates]
-    passes = [(choose_lessons(learning, args.posts, args.seed), 1.0)]
+    passes = [(choose_lessons(learning, args.posts, args.seed), _PACE)]
     if reviewed:
         others = choose_lessons(learning, _OTHERS_PER_REVIEWED * len(reviewed), args.seed + 1)
         passes.append((others + [(root.wording, root.kind) for root in reviewed], _REVIEW_PACE))
@@ -49,3 +58,8 @@ def train_reader(args: TrainReaderSettings) -> None:
         f"Wrote a reader to {args.out}, after showing it {counted(shown, 'post')}. "
         f"Next, give the same archives to `rumorwatch train --reader {args.out}`."
     )
+
+
+def _roots_in(paths: Iterable[Path], args: TrainReaderSettings) -> list[RootText]:
+    roots, wanted = root_texts([load_archive(path, args) for path in paths]), language_codes(args.languages)
+    return [root for root in roots if not wanted or root.language in wanted]

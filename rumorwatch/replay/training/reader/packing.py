@@ -1,4 +1,4 @@
-"""Makes a fine-tuned reader small: fewer word pieces, and weights of one byte."""
+"""Makes a fine-tuned reader small: fewer layers and word pieces, and fewer bits for each weight."""
 
 import json
 import logging
@@ -10,15 +10,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
+from rumorwatch.core.errors import UserError
 from rumorwatch.replay.training.fine_tuning import Classifier
 from rumorwatch.replay.training.roots import RootText
 
 MAX_TOKENS = 64
-_MOST_PIECES = 56_000
+_MOST_PIECES = 45_000
 _SAMPLED_TEXTS = 40_000  # of each language
 
 
@@ -57,6 +59,31 @@ def pruned_tokenizer(tokenizer: Tokenizer, network: Any, roots: Sequence[RootTex
     return Tokenizer.from_str(json.dumps(spec))
 
 
+def keep_layers(network: Any, count: int) -> None:
+    """The lowest ones. Those above mostly serve the task that the model was made for."""
+    if not hasattr(getattr(network, "encoder", None), "layer"):
+        raise UserError("--layers needs a --base that is built like BERT; drop it, or name another")
+    network.encoder.layer = network.encoder.layer[:count]
+    network.config.num_hidden_layers = len(network.encoder.layer)
+
+
+class FourBitEmbeddings(torch.nn.Module):
+    """Two values to a byte. It is put in before fine-tuning, so that the layers learn to read it."""
+
+    def __init__(self, table: torch.Tensor) -> None:
+        super().__init__()
+        self.mean = table.detach().mean(dim=0)
+        centred = table.detach() - self.mean
+        self.steps = centred.std(dim=1, keepdim=True) * 0.335 + 1e-9  # the best for 16 levels of a normal
+        high, low = ((centred / self.steps).floor() + 8).clamp(0, 15).byte().chunk(2, dim=1)
+        self.packed = high * 16 + low
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        packed = self.packed[ids].float()
+        high = (packed / 16).floor()
+        return (torch.cat([high, packed - 16 * high], dim=-1) - 7.5) * self.steps[ids] + self.mean
+
+
 def to_onnx(classifier: Classifier) -> bytes:
     """A graph that takes the token ids of one text, and gives its logits."""
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
@@ -76,4 +103,6 @@ def to_onnx(classifier: Classifier) -> bytes:
             quantize_dynamic(full, small, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
         finally:
             logging.disable(logging.NOTSET)
-        return small.read_bytes()
+        packed = onnx.load(small)
+    packed.graph.ClearField("value_info")  # the shapes between steps, which ONNX Runtime works out anyway
+    return bytes(packed.SerializeToString())

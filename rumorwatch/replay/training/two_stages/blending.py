@@ -17,7 +17,7 @@ from rumorwatch.core.scoring.model import Model
 from rumorwatch.core.scoring.reader import Reader
 from rumorwatch.core.text.language import UNDETERMINED
 from rumorwatch.replay.archive import Event
-from rumorwatch.replay.evaluation.scoring import score_to_the_end
+from rumorwatch.replay.measuring.scoring import score_to_the_end
 from rumorwatch.replay.threshold import threshold_for_rate
 from rumorwatch.replay.training.roots import Kind, RootText, are_rumours, source_weights
 
@@ -26,8 +26,9 @@ _LEAST_ROOTS = 50  # in one language, to set a cut or a threshold of its own
 # With fewer ordinary roots in a language, n-grams learn their topics, and may only choose what is read.
 _TRUSTED_ORDINARY = 10_000
 # Of the reader's weight. A fit gives the screen more, but it is wild on short texts.
-_SCREEN_PART = 0.3
+_SCREEN_PART = 0.75
 _REPORT_ALLOWANCE = 2  # each source of news may alert this many times as often as ordinary traffic
+_LEAST_REPORT_RATE = 0.008  # under this, a handful of news posts would set the threshold
 _UNMEASURED_MARGIN = 1.0  # in log-odds, for a language with too few ordinary roots
 
 
@@ -68,6 +69,7 @@ def blend(
 def with_thresholds(model: Model, roots: Sequence[RootText]) -> Model:
     """The false-alarm rate must hold in each language, and over all those that it learnt."""
     rate = model.card.false_alarm_rate or 0.0
+    report_rate = max(_REPORT_ALLOWANCE * rate, _LEAST_REPORT_RATE)
     events = [Event(str(n), [replace(r.event.posts[0], event_id=str(n))]) for n, r in enumerate(roots)]
     peaks = defaultdict[tuple[str, Kind], list[float]](list)
     news = defaultdict[tuple[str, str], list[float]](list)
@@ -88,7 +90,7 @@ def with_thresholds(model: Model, roots: Sequence[RootText]) -> Model:
         own = [least, threshold_for_rate(ordinary, rate)] if len(ordinary) >= _LEAST_ROOTS else []
         for (its_language, _), reports in news.items():
             if own and its_language == language and len(reports) * rate >= 1:
-                own.append(threshold_for_rate(reports, _REPORT_ALLOWANCE * rate))
+                own.append(threshold_for_rate(reports, report_rate))
         thresholds[language] = max(own or [round(to_confidence(to_log_odds(least) + _UNMEASURED_MARGIN), 6)])
 
     def alerting(kind: Kind) -> float:

@@ -18,6 +18,7 @@ from rumorwatch.replay.archive import Archive, Event, has_labels
 from rumorwatch.replay.training.corpus import FOLDS, build_corpus, describe_source, main_languages
 from rumorwatch.replay.training.default_profile import DefaultProfile
 from rumorwatch.replay.training.grafting import with_columns
+from rumorwatch.replay.training.labeller import ENOUGH_STANCES
 from rumorwatch.replay.training.recipe import Recipe
 from rumorwatch.replay.training.roots import (
     Kind,
@@ -33,7 +34,6 @@ from rumorwatch.replay.training.two_stages.doubt import fit_doubt
 from rumorwatch.replay.training.vocabulary import tf_idf
 
 _MEANING = "a checkable claim that is false, or that a fact-checker would want to see"
-_ENOUGH_STANCES = 3000  # in one language; with fewer, the teacher's labels are added
 _TAUGHT_THREADS = 400
 # AIM learns as if half of all events were rumours. This takes about 1 from each value.
 _CAUTION = 0.2
@@ -135,7 +135,7 @@ def _with_taught_stances(events: list[Event], lessons: Lessons) -> list[Event]:
     stance_of = dict(zip(lessons.texts, (STANCES[at] for at in lessons.logits.argmax(axis=1)), strict=True))
     with_stances = []
     for event, language in zip(events, languages, strict=True):
-        if labels[language] < _ENOUGH_STANCES and taught[language] < _TAUGHT_THREADS:
+        if labels[language] < ENOUGH_STANCES and taught[language] < _TAUGHT_THREADS:
             given = {post.id: stance_of[post.text] for post in event.posts[1:] if post.text in stance_of}
             taught[language] += bool(given)
             event = replace(event, stances=given | event.stances)
