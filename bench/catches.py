@@ -22,7 +22,7 @@ from rumorwatch.core.scoring.catalogue import Catalogue, open_catalogue
 from rumorwatch.core.scoring.model import Model
 from rumorwatch.core.session import Session
 from rumorwatch.replay.archive import Event, posts_until
-from rumorwatch.replay.evaluation.scoring import Result, score_to_the_end
+from rumorwatch.replay.measuring.scoring import Result, score_to_the_end
 from rumorwatch.replay.readers import read_archive
 
 DEADLINE_S = 7200
@@ -36,6 +36,7 @@ TOPICS = {
     "Democrats": r"democrats?|dems|liberals?",
     "Republicans": r"republicans?|gop|conservatives?",
 }
+_RATES = (0.005, 0.02)
 _LEAST_EVENTS = 50
 _SHOWN_ERRORS = 50
 
@@ -83,6 +84,19 @@ def print_topics(results: list[Result]) -> None:
         names = re.compile(rf"\b(?:{words})\b", re.IGNORECASE).search
         own = [each for each in ordinary if names(each.event.posts[0].text)]
         print_row(topic, len(own), alerted(own))
+
+
+def print_trade_offs(results: list[Result], language: str) -> None:
+    """With the threshold that lets through so many of the ordinary posts, whatever news then does."""
+    own = [each for each in results if each.language == language]
+    ordinary = [each.peak_log_odds for each in own if each.event.is_rumour is None]
+    thresholds, peaks = np.quantile(ordinary, [1 - rate for rate in _RATES]), defaultdict(list)
+    for each in (each for each in own if each.event.is_rumour is not None):
+        peaks[each.event.source, each.event.is_rumour].append(each.peak_log_odds)
+    print_row(language, "rumours", *(f"at {rate:.1%} of ordinary posts" for rate in _RATES))
+    for key, scores in sorted(peaks.items()):
+        if len(scores) >= _LEAST_EVENTS:
+            print_row(*key, *(f"{np.mean(np.array(scores) > least):.1%}" for least in thresholds))
 
 
 def print_ablations(results: list[Result], model: Model) -> None:
@@ -146,6 +160,7 @@ def main() -> None:
         print_topics(results)
     for model, _ in catalogue.detectors:
         if len(model.card.languages) == 1:
+            print_trade_offs(results, *model.card.languages)
             print_ablations(results, model)
 
 

@@ -75,6 +75,14 @@ def test_doubt_counts_for_nothing_where_the_root_claims_nothing(run, root, denia
     assert not run(thread(root, varied(denials, 60))).alerts
 
 
+def test_replies_speak_against_a_rumour_even_if_its_root_is_not_read(run):
+    talk = "Good morning everyone, I hope you all have a lovely weekend"
+    played = run(thread(talk, varied(BLAND, 30)))
+    [result] = played.session.results(["e"])
+    assert not result.state.score.sums.passed_screen
+    assert result.final.now < final(run(thread(talk))).now
+
+
 def test_bland_replies_take_no_alert_back(run):
     played = run(thread(REPORT, varied(DENIALS, 25) + varied(BLAND, 300)))
     assert played.alerts

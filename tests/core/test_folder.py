@@ -3,8 +3,8 @@ import json
 import pytest
 
 from rumorwatch.core.errors import UserError
-from rumorwatch.core.scoring.catalogue import BUNDLED, BUNDLED_READER, model_folders, open_catalogue
-from rumorwatch.core.scoring.folder import CARD_FILE, WEIGHTS_FILE, load_model, save_model
+from rumorwatch.core.scoring.catalogue import BUNDLED, model_folders, open_catalogue
+from rumorwatch.core.scoring.folder import BUNDLE_FOLDER, CARD_FILE, WEIGHTS_FILE, load_model, save_model
 from rumorwatch.settings.parser import parse_settings
 from tests.made_up import play, stream, tiny_model
 
@@ -60,10 +60,13 @@ def test_a_bundled_model_is_small_and_described(name):
     [folder] = model_folders(name)
     model = load_model(folder)
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 25_000_000
-    assert sum(file.stat().st_size for file in BUNDLED_READER.iterdir()) <= 50_000_000
     assert model.card.positive_label
     assert model.card.validation["ordinary_alarm_rate"] <= model.card.false_alarm_rate
     assert model.stance
+
+
+def test_the_bundled_readers_take_at_most_50_mb():
+    assert 0 < sum(file.stat().st_size for file in BUNDLE_FOLDER.glob("**/reader/*")) <= 50_000_000
 
 
 def test_a_repeated_option_adds_a_model_that_takes_its_languages_from_the_bundled_ones(tmp_path):

@@ -20,13 +20,13 @@ def test_most_rumours_of_ced_alert(ced):
     assert 600 < ced["events"] < 800
     assert ced["recall"] >= 0.75
     assert ced["auc_2h"] >= 0.94
+    assert ced["accuracy_2h"] >= 0.90
 
 
 @pytest.mark.xfail(
-    strict=True, reason="zh has an accuracy of 0.893 and 2.9% false alarms; see docs/results.md"
+    strict=True, reason="zh has an accuracy of 0.902 and 2.4% false alarms; see docs/results.md"
 )
 def test_ced_split_by_claim(ced):
-    assert ced["accuracy_2h"] >= 0.90
     assert ced["false_alarm_rate"] <= 0.02
     assert all(ced["accuracy_2h"] > each["accuracy_2h"] for each in ced["baselines"].values())
 

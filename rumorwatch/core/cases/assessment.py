@@ -24,12 +24,11 @@ from rumorwatch.core.state.score_state import ScoreState, Sums, log_odds_of
 
 Basis = Literal["claim", "dispute", "both"]
 
-_TELLING_EVIDENCE = (
-    1.0  # in log-odds; from here on replies have a root read, and are part of an alert's basis
-)
+# In log-odds. From here on replies have a root read, and are part of an alert's basis.
+_TELLING_EVIDENCE = 1.0
 _LEAST_CLAIM = -6.5  # nothing is surer than this to be no rumour
 # A peak from this height is held whole. One that is short of it can fall by this many times the shortfall.
-_HELD_FROM, _FALL = 2.5, 3.0
+_HELD_FROM, _FALL = 3.0, 3.0
 
 
 class Shares(NamedTuple):
@@ -100,9 +99,9 @@ def _parts(reader: CloseReader, root_text: str, sums: Any) -> _Parts:
     log_odds, strength = reader.read(root_text) if np.any(is_read) else (0.0, 0.0)
     claim = np.maximum(np.where(is_read, log_odds, sums.root_term), _LEAST_CLAIM)
     peak = claim + is_read * strength * most_evidence
-    strength = is_read * np.where(evidence < 0, 1.0, strength)  # replies may always speak against a rumour
+    counted = np.where(evidence < 0, 1.0, is_read * strength)  # replies may always speak against a rumour
     held = peak - _FALL * np.maximum(_HELD_FROM - peak, 0)
-    return _Parts(claim, strength, evidence, peak, np.maximum(claim + strength * evidence, held))
+    return _Parts(claim, counted, evidence, peak, np.maximum(claim + counted * evidence, held))
 
 
 def _is_read(sums: Any, evidence: Any) -> Any:

@@ -22,7 +22,7 @@ _PASSAGE_BYTES = 260
 _LONG_BYTES = 420  # a longer root is read in passages
 _DILUTED_BYTES = 600  # and one this long is screened in passages too
 _BEST_PASSAGES = 2  # by the screen; the first and the last are read too
-_NO_CLAIM, _FULL_CLAIM = 0.3, 0.7  # the reader's chances of a claim, between which replies come to count
+_NO_CLAIM, _FULL_CLAIM = 0.1, 0.6  # the reader's chances of a claim, between which replies come to count
 _MERE_TALK = 2.0  # what a root that claims nothing loses, in log-odds
 _REMEMBERED_ROOTS = 50_000
 
@@ -32,7 +32,7 @@ class Claim(NamedTuple):
     strength: float  # how far the root makes a claim, from 0 to 1
 
 
-_WORDLESS = Claim(-2.0, 1.0)  # a picture or a link may claim anything, so its replies decide
+_WORDLESS = Claim(-1.0, 1.0)  # a picture or a link may claim anything, so its replies decide
 
 
 class CloseReader:
