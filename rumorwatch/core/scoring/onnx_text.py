@@ -1,5 +1,7 @@
 """Runs a transformer on ONNX Runtime, which needs neither torch nor transformers."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,8 @@ from numpy.typing import NDArray
 class OnnxText:
     """Reads one text at a time, so that no result depends on a batch."""
 
-    def __init__(self, network: bytes, tokenizer: bytes) -> None:
+    def __init__(self, network: Path, tokenizer: Path) -> None:
+        """Takes paths, since ONNX Runtime would keep a network's bytes beside its own copy."""
         # Here, so that a model without a reader does not pay for loading them.
         import onnxruntime
         from tokenizers import Tokenizer
@@ -20,7 +23,7 @@ class OnnxText:
             providers=["CPUExecutionProvider"],
             disabled_optimizers=["SkipLayerNormFusion"],  # the fused step is slower than its parts
         )
-        self._tokenizer = Tokenizer.from_buffer(tokenizer)
+        self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
 
     def run(self, text: str) -> NDArray[np.float32]:
         """The network's first output. Its only input is `ids`, a row of token ids."""

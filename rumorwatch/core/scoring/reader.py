@@ -52,11 +52,12 @@ _IN_USE: WeakValueDictionary[str, OnnxText] = WeakValueDictionary()
 def load_reader(folder: Path, checksum: str | None = None) -> Reader:
     """Raises `UserError` if a file is missing or damaged, or the reader is not the one with that checksum."""
     remedy = "a model never scores without its reader, so copy the folder or install rumorwatch again"
+    files = folder / NETWORK_FILE, folder / TOKENIZER_FILE
     try:
-        files = [(folder / name).read_bytes() for name in (NETWORK_FILE, TOKENIZER_FILE)]
+        digests = [hashlib.sha256(each.read_bytes()).digest() for each in files]
     except OSError as error:
         raise UserError(f"cannot read {error.filename} ({error.strerror}); {remedy}") from None
-    found = hashlib.sha256(b"".join(hashlib.sha256(each).digest() for each in files)).hexdigest()[:16]
+    found = hashlib.sha256(b"".join(digests)).hexdigest()[:16]
     if checksum not in (None, found):
         raise UserError(f"the reader in {folder} is damaged, or is not the model's own; {remedy}")
     try:
