@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.matching.imprints import Imprint, signature_in
-from rumorwatch.core.matching.reading import language_in
 from rumorwatch.core.matching.retrieval import Hit, SketchIndex
-from rumorwatch.core.matching.screening import are_alike, can_translate, may_be_copies
+from rumorwatch.core.matching.screening import is_worth_reading, may_be_copies
 from rumorwatch.core.matching.signatures import bands_of, signatures_of
 from rumorwatch.core.matching.sketches import SIZE, Sketch, Sketches, sketches_of_posts
 from rumorwatch.core.matching.words import passages_of
@@ -78,9 +77,7 @@ class ClaimIndex:
         return passed
 
     def _is_worth_reading(self, hit: Hit, passage: str) -> bool:
-        return bool(are_alike(hit.overlap, len(self._languages))) or any(
-            can_translate(language_in(passage), each) for each in self._languages[hit.key]
-        )
+        return is_worth_reading(hit.overlap, len(self._languages), passage, self._languages[hit.key])
 
     def _remove(self, claim_id: str) -> None:
         if self._held.pop(claim_id, None) is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from rumorwatch.core.matching.pairs import Pair, Relation
 from rumorwatch.core.matching.reading import language_in
 from rumorwatch.core.matching.retrieval import Hit, SketchIndex
-from rumorwatch.core.matching.screening import are_alike, can_translate, may_be_asserted
+from rumorwatch.core.matching.screening import is_worth_reading, may_be_asserted
 from rumorwatch.core.matching.second_look import Look, reading_of
 from rumorwatch.core.matching.sketches import Sketch, sketches_of, sketches_of_posts
 from rumorwatch.core.matching.words import passages_of, with_handles_spelt
@@ -137,9 +137,8 @@ class KnownClaims:
         return _CLAIM.decode(self._claims[hit.key])
 
     def _is_worth_a_look(self, hit: Hit, passage: str) -> bool:
-        return bool(are_alike(hit.overlap, len(self))) or can_translate(
-            language_in(passage), language_in(statement_of(self._claim(hit)))
-        )
+        languages = map(language_in, [statement_of(self._claim(hit))])  # detected only if needed
+        return is_worth_reading(hit.overlap, len(self), passage, languages)
 
     def _looks(self, found: Sequence[tuple[Hit, str]], most: int) -> list[tuple[KnownClaim, Look]]:
         """At the closest claims, each with its closest passage. The likeliest comes first."""

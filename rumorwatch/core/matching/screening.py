@@ -1,10 +1,12 @@
 """Decides, from sketches alone, which pairs are worth a transformer's time."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rumorwatch.core.matching.encoder import TAUGHT_LANGUAGES, Floats, Marks, fitted
+from rumorwatch.core.matching.reading import language_in
 
 _LEAST_BULK = 0.4  # two or three telling words
 
@@ -53,9 +55,14 @@ def may_be_asserted(overlaps: Overlaps, crowd: int) -> Marks:
     return are_alike(overlaps, crowd) | may_be_copies(overlaps, crowd, slack)
 
 
-def can_translate(language: str, other: str) -> bool:
-    """Only such a pair is read although the gate would stop it."""
-    return language != other and language in TAUGHT_LANGUAGES and other in TAUGHT_LANGUAGES
+def is_worth_reading(overlap: Overlaps, crowd: int, passage: str, claim_languages: Iterable[str]) -> bool:
+    """Of one pair. Only a possible translation is read although the gate would stop it."""
+    if are_alike(overlap, crowd):
+        return True
+    language = language_in(passage)
+    return language in TAUGHT_LANGUAGES and any(
+        other != language and other in TAUGHT_LANGUAGES for other in claim_languages
+    )
 
 
 def _unless_slight(overlaps: Overlaps, passed: Marks) -> Marks:
