@@ -17,9 +17,9 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from bench.results import print_row
-from rumorwatch.core.cases.policy import to_log_odds
 from rumorwatch.core.scoring.catalogue import Catalogue, open_catalogue
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.session import Session
 from rumorwatch.replay.archive import Event, posts_until
 from rumorwatch.replay.measuring.scoring import Result, score_to_the_end

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from rumorwatch.core.cases.policy import to_confidence, to_log_odds
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.catalogue import Catalogue, open_models
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 from rumorwatch.replay.archive import Archive
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.measuring.scoring import Result, score_to_the_end

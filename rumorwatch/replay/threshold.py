@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rumorwatch.core.cases.policy import to_confidence, to_log_odds
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 
 _DIGITS = range(6, 13)
 _NEAR_ENOUGH = 0.01  # in log-odds

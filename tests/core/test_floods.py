@@ -4,9 +4,10 @@ from itertools import pairwise, product
 
 import pytest
 
-from rumorwatch.core.cases.policy import RETRACT_MARGIN, to_confidence
+from rumorwatch.core.cases.policy import RETRACT_MARGIN
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.odds import to_confidence
 from rumorwatch.core.scoring.repeats import RECENT_POSTS
 from tests.made_up import WORDS, frame_of, play, post, stream, tiny_model
 

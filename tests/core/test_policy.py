@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from rumorwatch.core.cases.policy import AlertStatus, earns_alert, has_moved, to_log_odds, type_of_next
+from rumorwatch.core.cases.policy import AlertStatus, earns_alert, has_moved, type_of_next
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.state.score_state import Sums
 
 

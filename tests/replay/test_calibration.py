@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from rumorwatch.cli import main
-from rumorwatch.core.cases.policy import to_confidence, to_log_odds
 from rumorwatch.core.scoring.catalogue import open_catalogue
 from rumorwatch.core.scoring.folder import load_model, save_model
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 from rumorwatch.replay.seen import save_seen
 from rumorwatch.replay.threshold import threshold_for_count, threshold_for_rate
 from tests.labelled import evaluate

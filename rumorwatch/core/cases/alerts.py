@@ -6,10 +6,11 @@ from typing import Literal
 import msgspec
 
 from rumorwatch.core.cases.assessment import Basis
-from rumorwatch.core.cases.policy import AlertType, to_confidence
+from rumorwatch.core.cases.policy import AlertType
 from rumorwatch.core.matching.known import KnownClaimMatch
 from rumorwatch.core.records.posts import Stance
 from rumorwatch.core.records.verdicts import Decision
+from rumorwatch.core.scoring.odds import to_confidence
 
 SCHEMA = 1
 DIGITS = 6

@@ -16,10 +16,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rumorwatch.core.cases.policy import RETRACT_MARGIN, to_log_odds
+from rumorwatch.core.cases.policy import RETRACT_MARGIN
 from rumorwatch.core.scoring.catalogue import Detector
 from rumorwatch.core.scoring.close_reading import CloseReader
 from rumorwatch.core.scoring.dispute import evidence_of
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.state.score_state import ScoreState, Sums, log_odds_of
 
 Basis = Literal["claim", "dispute", "both"]

@@ -7,11 +7,12 @@ import numpy as np
 from rumorwatch.core.cases.assessment import assess
 from rumorwatch.core.cases.claims import checksum, decision, reopen
 from rumorwatch.core.cases.desk import Desk
-from rumorwatch.core.cases.policy import GROWTH, to_log_odds
+from rumorwatch.core.cases.policy import GROWTH
 from rumorwatch.core.cases.telling import Teller
 from rumorwatch.core.engine.leads import Growth, Lead, Standing
 from rumorwatch.core.matching.imprints import compare
 from rumorwatch.core.records.posts import Entry, Post
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.state.event_state import STAND_IN, Root
 
 _GREW, _EDITED = "Reopened: it has grown tenfold.", "Reopened: its root was edited into something else."

@@ -1,10 +1,10 @@
 """When an event's score is worth telling subscribers about. All distances are in log-odds."""
 
-import math
 from typing import Any, Literal
 
 import msgspec
 
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 from rumorwatch.core.state.score_state import LAST_HOUR
 
 AlertType = Literal["raised", "updated", "retracted"]
@@ -27,16 +27,6 @@ class AlertStatus(msgspec.Struct, array_like=True, frozen=True, gc=False):
     reach: int = 0
     model: str = ""
     threshold: float = 1.0
-
-
-def to_confidence(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
-
-
-def to_log_odds(confidence: float) -> float:
-    if 0 < confidence < 1:
-        return math.log(confidence / (1 - confidence))
-    return math.inf if confidence >= 1 else -math.inf
 
 
 def earns_alert(status: AlertStatus, threshold: float, log_odds: Any) -> Any:

@@ -10,18 +10,12 @@ from rumorwatch.core.cases.claims import Case, Grounds, Quote, checksum, decisio
 from rumorwatch.core.cases.desk import Desk
 from rumorwatch.core.cases.explanation import NO_SCORE_LOG_ODDS, explain, unexplained
 from rumorwatch.core.cases.grouping import LISTED_EVENTS
-from rumorwatch.core.cases.policy import (
-    AlertStatus,
-    earns_alert,
-    has_moved,
-    time_of_next,
-    to_log_odds,
-    type_of_next,
-)
+from rumorwatch.core.cases.policy import AlertStatus, earns_alert, has_moved, time_of_next, type_of_next
 from rumorwatch.core.engine.leads import Lead, Standing
 from rumorwatch.core.records.posts import Post, Stance, rfc3339
 from rumorwatch.core.records.verdicts import Verdict
 from rumorwatch.core.scoring.catalogue import Detector
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.state.event_state import STAND_IN, Root
 from rumorwatch.core.state.stored_posts import REMOVED, unpack_post
 

@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.onnx_text import open_network
 
 WEIGHTS = Path(str(files(__package__) / "weights"))
 RAREST = 10.8  # the rarity, -log(share of texts), of a term that the corpus lacks
@@ -49,11 +50,7 @@ def tables() -> dict[str, NDArray[Any]]:
 
 @cache
 def network(name: str) -> Any:
-    import onnxruntime  # slow to import, and most commands never need it
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(weights_file(f"{name}.onnx"), options, ["CPUExecutionProvider"])
+    return open_network(weights_file(f"{name}.onnx"), fuses_norms=True)
 
 
 def _levels(packed: NDArray[np.uint8]) -> NDArray[np.int8]:

@@ -1,6 +1,5 @@
 """The second look at a pair of texts: how their words line up, and what that says."""
 
-import math
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from rumorwatch.core.matching.encoder import Floats, Marks, fitted, unit
 from rumorwatch.core.matching.reading import WORD_TYPE, Reading, Role
 from rumorwatch.core.matching.sketches import Sketches, bulks_of, cosines_of
+from rumorwatch.core.scoring.odds import to_confidence
 
 _KINDRED, _SYNONYM, _SAME_NAME = 0.5, 0.62, 0.93  # cosines of two words' senses
 _SPACELESS = ("zh", "ja")
@@ -79,7 +79,7 @@ class Pair:
 
     @property
     def similarity(self) -> float:
-        return chance_of(self.odds)
+        return to_confidence(self.odds)
 
     def loses_substance(self) -> bool:
         """Much of what the known text says, names aside, is not in the new one."""
@@ -157,10 +157,6 @@ class Pair:
         negated = side.having(Role.NEGATED)
         negated &= ~np.isin(side.words["term"], side.words["term"][~negated])
         return bool((side.best[negated] >= (0.4 if self.is_translation else _SYNONYM)).any())
-
-
-def chance_of(odds: float) -> float:
-    return 1 / (1 + math.exp(-odds))
 
 
 def judged(figures: Floats, weights: dict[str, Floats], judge: str) -> float:

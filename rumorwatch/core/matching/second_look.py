@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from rumorwatch.core.matching.cross_encoder import CrossOdds, cross_odds
 from rumorwatch.core.matching.encoder import Floats, fitted
-from rumorwatch.core.matching.pairs import Pair, Relation, chance_of, judged
+from rumorwatch.core.matching.pairs import Pair, Relation, judged
 from rumorwatch.core.matching.reading import Reading, is_english, read
 from rumorwatch.core.matching.sketches import sketches_of
+from rumorwatch.core.scoring.odds import to_confidence
 
 # All in log odds, and chosen on validation posts so that about one ordinary post in a thousand matches.
 _ENGLISH_OFFSET, _OTHER_OFFSET = 1.8, -0.2
@@ -60,7 +61,7 @@ class Look:
     def similarity(self) -> float:
         """From 0 to 1. The judge of two roots has a say too, being warier of a shared topic."""
         is_judged_once = not self._cross and self.pair.is_translation
-        return chance_of(self.first_odds + (0 if is_judged_once else _PAIR_WEIGHT * self.pair.odds))
+        return to_confidence(self.first_odds + (0 if is_judged_once else _PAIR_WEIGHT * self.pair.odds))
 
     def relation(self, passages: Sequence[str]) -> Relation:
         """Given that they are similar enough. `passages` are all of the post's."""

@@ -1,28 +1,32 @@
 """Runs a transformer on ONNX Runtime, which needs neither torch nor transformers."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def open_network(path: Path, fuses_norms: bool = False) -> Any:
+    """On one thread. It takes a path, since ONNX Runtime would keep a network's bytes beside its own copy.
+
+    Fusing each layer's norm with the sum before it is slower, and rounds a little differently.
+    """
+    import onnxruntime  # slow to import, and most commands never need it
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    disabled = [] if fuses_norms else ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=disabled)
 
 
 class OnnxText:
     """Reads one text at a time, so that no result depends on a batch."""
 
     def __init__(self, network: Path, tokenizer: Path) -> None:
-        """Takes paths, since ONNX Runtime would keep a network's bytes beside its own copy."""
-        # Here, so that a model without a reader does not pay for loading them.
-        import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer  # here, so that a model without a reader does not pay for it
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            network,
-            options,
-            providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # the fused step is slower than its parts
-        )
+        self._session = open_network(network)
         self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
 
     def run(self, text: str) -> NDArray[np.float32]:

@@ -25,8 +25,8 @@ def show_demo(speed: float | None) -> None:
         "The number before a post is what it adds to the log-odds.\n"
     )
     # After the greeting, since numba takes a moment to load.
-    from rumorwatch.core.cases.policy import to_confidence
     from rumorwatch.core.scoring.catalogue import open_catalogue
+    from rumorwatch.core.scoring.odds import to_confidence
     from rumorwatch.core.session import Session
 
     session = Session(open_catalogue("auto"))

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForSequenceClassification, get_linear_schedule_with_warmup
 
 from rumorwatch.replay.matcher.choices import Choice, Choices
-from rumorwatch.replay.matcher.shrinking import export_quantised
+from rumorwatch.replay.training.quantising import quantised_onnx
 
 BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MAX_PIECES = 144  # of a pair
@@ -98,4 +98,6 @@ def train_cross_encoder(data: Path, out: Path) -> None:
     (out / "cross_tokenizer.json.gz").write_bytes(gzip.compress(tokenizer.to_str().encode(), mtime=0))
     inputs = {name: torch.ones(1, 9, dtype=torch.long) for name in ("pieces", "sides")}
     model = fit(Choices(data), tokenizer)
-    export_quantised(model, inputs, ["odds"], dict.fromkeys(inputs, 1), out / "cross_encoder.onnx")
+    (out / "cross_encoder.onnx").write_bytes(
+        quantised_onnx(model, inputs, dict.fromkeys(inputs, 1), ["odds"])
+    )

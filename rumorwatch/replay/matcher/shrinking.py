@@ -3,7 +3,6 @@
 import gzip
 import json
 import re
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +13,6 @@ import pycld2
 import torch
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 from transformers import AutoModel
@@ -23,6 +21,7 @@ from rumorwatch.core.matching.encoder import TAUGHT_LANGUAGES
 from rumorwatch.core.matching.words import lowered, passages_of, terms_of
 from rumorwatch.replay.matcher.corpus import ORDINARY, WITH_CLAIMS, posts_in, rows_of
 from rumorwatch.replay.matcher.distilling import distil, phrases_of
+from rumorwatch.replay.training.quantising import in_four_bits, quantised_onnx
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _PIECES, _SPECIAL = 66_000, 4
@@ -95,11 +94,9 @@ def _favour(piece: str) -> float:
     return favour
 
 
-def in_four_bits(name: str, table: Floats) -> dict[str, NDArray[Any]]:
-    """Two values to a byte, with a scale for each row."""
-    scales = table.std(axis=1, keepdims=True) * 0.335 + 1e-9  # the best step for 16 levels of a normal
-    levels = np.clip(np.floor(table / scales) + 8, 0, 15).astype(np.uint8)
-    return {name: levels[:, ::2] << 4 | levels[:, 1::2], f"{name}_scales": scales.astype(np.float32)}
+def packed(name: str, table: Floats) -> dict[str, NDArray[Any]]:
+    levels, steps = in_four_bits(torch.from_numpy(table))
+    return {name: levels.numpy(), f"{name}_scales": steps.numpy()}
 
 
 class _Layers(torch.nn.Module):
@@ -118,29 +115,6 @@ class _Layers(torch.nn.Module):
         return states[_MIDDLE_LAYER][0], states[-1][0]
 
 
-def export_quantised(
-    model: torch.nn.Module,
-    inputs: dict[str, torch.Tensor],
-    outputs: list[str],
-    axes: dict[str, int],
-    path: Path,
-) -> None:
-    """`axes` says which axis of an input or output runs along the text."""
-    with tempfile.TemporaryDirectory() as scratch:
-        exact = f"{scratch}/exact.onnx"
-        torch.onnx.export(
-            model.eval(),
-            tuple(inputs.values()),
-            exact,
-            input_names=list(inputs),
-            output_names=outputs,
-            dynamic_axes={name: {axis: "length"} for name, axis in axes.items()},
-            dynamo=False,
-        )
-        # Seven bits, since eight overflow on processors without VNNI, which would then answer differently.
-        quantize_dynamic(exact, path, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-
-
 def shrink(data: Path, out: Path) -> None:
     languages = passages_by_language(data)
     spec, kept = trimmed_tokenizer(languages)
@@ -156,10 +130,10 @@ def shrink(data: Path, out: Path) -> None:
     mean = embeddings.mean(axis=0)
     inputs, outputs = {"pieces": torch.zeros(9, len(mean))}, ["middle", "last"]
     axes = dict.fromkeys([*inputs, *outputs], 0)
-    export_quantised(_Layers(model, mean), inputs, outputs, axes, out / "encoder.onnx")
+    (out / "encoder.onnx").write_bytes(quantised_onnx(_Layers(model, mean), inputs, axes, outputs))
     tables = {
-        **in_four_bits("embeddings", embeddings - mean),
-        **in_four_bits("static", distil(model, kept, piece_shares, phrases_of(taught, tokenizer))),
+        **packed("embeddings", embeddings - mean),
+        **packed("static", distil(model, kept, piece_shares, phrases_of(taught, tokenizer))),
         "piece_rarities": -np.log(piece_shares + 2e-5).astype(np.float16),
         "terms": np.array(list(terms), np.uint32),
         "term_rarities": -np.log(np.array(list(terms.values())) + 2e-5).astype(np.float16),

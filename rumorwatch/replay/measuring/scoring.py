@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from rumorwatch.core.cases.policy import to_log_odds
 from rumorwatch.core.records.posts import Stance
 from rumorwatch.core.scoring.catalogue import Catalogue
+from rumorwatch.core.scoring.odds import to_log_odds
 from rumorwatch.core.session import Session
 from rumorwatch.replay.archive import Event
 

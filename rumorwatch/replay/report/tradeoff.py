@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rumorwatch.core.cases.policy import to_confidence, to_log_odds
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 from rumorwatch.core.session import Result, Session
 from rumorwatch.replay.report.events import threads_of
 

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from rumorwatch.core.cases.alerts import alert_id_of
-from rumorwatch.core.cases.policy import to_confidence
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.verdicts import Merge, Split, Verdict, decode_verdict
+from rumorwatch.core.scoring.odds import to_confidence
 from tests.made_up import WORDS, deletion, edit, play, stream, tiny_model
 from tests.stories import DAM, DAY, MILK, WALK, WATER, latest, raised, replies, root, standing, verdict
 

@@ -1,22 +1,17 @@
 """Makes a fine-tuned reader small: fewer layers and word pieces, and fewer bits for each weight."""
 
 import json
-import logging
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.replay.training.fine_tuning import Classifier
+from rumorwatch.replay.training.quantising import in_four_bits, quantised_onnx
 from rumorwatch.replay.training.roots import RootText
 
 MAX_TOKENS = 64
@@ -73,36 +68,16 @@ class FourBitEmbeddings(torch.nn.Module):
     def __init__(self, table: torch.Tensor) -> None:
         super().__init__()
         self.mean = table.detach().mean(dim=0)
-        centred = table.detach() - self.mean
-        self.steps = centred.std(dim=1, keepdim=True) * 0.335 + 1e-9  # the best for 16 levels of a normal
-        high, low = ((centred / self.steps).floor() + 8).clamp(0, 15).byte().chunk(2, dim=1)
-        self.packed = high * 16 + low
+        self.packed, self.steps = in_four_bits(table.detach() - self.mean)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         packed = self.packed[ids].float()
         high = (packed / 16).floor()
-        return (torch.cat([high, packed - 16 * high], dim=-1) - 7.5) * self.steps[ids] + self.mean
+        levels = torch.stack([high, packed - 16 * high], dim=-1).flatten(-2)
+        return (levels - 7.5) * self.steps[ids] + self.mean
 
 
 def to_onnx(classifier: Classifier) -> bytes:
     """A graph that takes the token ids of one text, and gives its logits."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        full, small = Path(folder, "full.onnx"), Path(folder, "small.onnx")
-        classifier.network.set_attn_implementation("eager")
-        torch.onnx.export(
-            classifier,
-            (torch.ones((1, 8), dtype=torch.int64),),
-            full,
-            input_names=["ids"],
-            dynamic_axes={"ids": {1: "tokens"}},
-            dynamo=False,
-        )
-        logging.disable(logging.WARNING)
-        try:
-            # Seven bits of each byte, as processors without VNNI would overflow with eight.
-            quantize_dynamic(full, small, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-        finally:
-            logging.disable(logging.NOTSET)
-        packed = onnx.load(small)
-    packed.graph.ClearField("value_info")  # the shapes between steps, which ONNX Runtime works out anyway
-    return bytes(packed.SerializeToString())
+    classifier.network.set_attn_implementation("eager")
+    return quantised_onnx(classifier, {"ids": torch.ones((1, 8), dtype=torch.int64)}, {"ids": 1})

@@ -9,11 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
-from rumorwatch.core.cases.policy import to_confidence, to_log_odds
 from rumorwatch.core.scoring.card import CloseReading
 from rumorwatch.core.scoring.catalogue import Catalogue
 from rumorwatch.core.scoring.encoder import TextEncoder
 from rumorwatch.core.scoring.model import Model
+from rumorwatch.core.scoring.odds import to_confidence, to_log_odds
 from rumorwatch.core.scoring.reader import Reader
 from rumorwatch.core.text.language import UNDETERMINED
 from rumorwatch.replay.archive import Event
