@@ -7,7 +7,9 @@ from functools import partial
 from itertools import takewhile
 
 from rumorwatch.core.cases.stage import Filed
+from rumorwatch.core.engine.rescoring import rescored_pages
 from rumorwatch.core.state.store import Conflict
+from rumorwatch.worker.records import label_records
 from rumorwatch.worker.redis.erasing import Sweeper
 from rumorwatch.worker.redis.leases import Lease
 from rumorwatch.worker.redis.ledger import SCOPES
@@ -34,6 +36,8 @@ class Chores:
         return bool(self._running)
 
     def advance(self) -> None:
+        if self._steps.holding.events:
+            self._running.setdefault("rescoring", self._rescore_held())
         for name, chore in list(self._running.items()):
             if next(chore, _FINISHED) is _FINISHED:
                 del self._running[name]
@@ -54,6 +58,30 @@ class Chores:
                 self._start_alone(name, self._sweeper.sweep(scope), rests=True)
         if "look-back" not in running:
             self._start_look_back(steps.cases.awaiting_look_back())
+
+    def _rescore_held(self) -> Iterator[None]:
+        """Gives up on an event that is no longer held, since another worker may have its partition."""
+        holding = self._steps.holding
+        while holding.events:
+            event_id = next(iter(holding.events))
+            log.info("scoring an event again in pages", extra={"event_id": event_id})
+            try:
+                for _ in self._rescore(event_id):
+                    yield
+                    if event_id not in holding.events:
+                        break
+                holding.release(event_id)
+            except Conflict as conflict:
+                self._steps.prepare_redo(conflict)
+            yield
+
+    def _rescore(self, event_id: str) -> Iterator[None]:
+        steps, store = self._steps, self._steps.store
+        history = (posts for _, posts in store.pages_of_posts([event_id]))
+        for changes, labels in rescored_pages(event_id, store, history, steps.cases.catalogue):
+            if changes:
+                steps.publish(store.write(changes, outputs=label_records(labels, steps.topics)))
+            yield
 
     def _start_alone(self, name: str, chore: Iterator[object], rests: bool) -> None:
         if (lease := Lease(self._link, name)).take_if_free():

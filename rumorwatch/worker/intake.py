@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -28,13 +28,21 @@ class Rejection(NamedTuple):
     event_id: str = ""  # if the event refused it
 
 
+class Arrived(NamedTuple):
+    arrival: Entry | Loose
+    record: Record
+
+
 class Intake:
-    def __init__(self, records: Sequence[Record], verdicts_topic: str, dialect: Dialect) -> None:
-        self.arrivals: list[Entry | Loose] = []
+    def __init__(
+        self, records: Sequence[Record], verdicts_topic: str, dialect: Dialect, held: Sequence[Arrived] = ()
+    ) -> None:
+        """`held` were taken out of earlier batches, and come first."""
+        self.arrivals = [each.arrival for each in held]
         self.reviews: list[Review] = []
         self.deleted_accounts: list[DeletedAccount] = []
         self.skipped: Counter[str] = Counter()
-        self._records: list[Record] = []  # of each arrival
+        self._records = [each.record for each in held]  # of each arrival
         self._undecoded: list[Rejection] = []
         self._read_at = time.time()
         for record in records:
@@ -58,8 +66,18 @@ class Intake:
             isinstance(each, Loose) or not is_stored(each.event_id, record)
             for each, record in zip(self.arrivals, self._records, strict=True)
         ]
-        self.arrivals, self._records = [*compress(self.arrivals, kept)], [*compress(self._records, kept)]
+        self._keep(kept)
         return kept.count(False)
+
+    def take_out(self, places: Mapping[str, Collection[int]]) -> dict[str, list[Arrived]]:
+        """Each event's arrivals, given their places."""
+        taken = {
+            event_id: [Arrived(self.arrivals[at], self._records[at]) for at in sorted(own)]
+            for event_id, own in places.items()
+        }
+        gone = set[int]().union(*places.values())
+        self._keep([at not in gone for at in range(len(self.arrivals))])
+        return taken
 
     def position_of(self, arrival: int) -> Position:
         record = self._records[arrival]
@@ -71,6 +89,9 @@ class Intake:
             Rejection(self._records[scored.origin_by_id[id(entry)]], error, entry.event_id)
             for entry, error in scored.outcomes.refused
         ]
+
+    def _keep(self, kept: Sequence[bool]) -> None:
+        self.arrivals, self._records = [*compress(self.arrivals, kept)], [*compress(self._records, kept)]
 
     def _take_review(self, record: Record) -> None:
         try:

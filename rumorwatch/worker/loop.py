@@ -24,6 +24,7 @@ _RETRY_S = 1.0
 _FULL_S = 5.0  # a full Redis refuses only the batch, so the turns between two tries look healthy
 # Slow batches are made smaller, so that slow reading shows as lag and never keeps a worker from its group.
 _SLOW_BATCH_S, _FIRST_BATCH, _SMALLEST_BATCH = 2.0, 1000, 16
+_NO_RECORDS = Batch([], [], 0.0)
 
 
 class Worker:
@@ -67,13 +68,15 @@ class Worker:
     def _turn(self) -> None:
         if self.source.offsets is None:
             self._resume()
+        holding = self.steps.holding
         with self.metrics["stage_seconds"].labels("poll").time():
-            batch = self.source.poll(wait=not self._chores, limit=self._limit)
+            batch = self.source.poll(wait=not self._chores, limit=1 if holding.is_full else self._limit)
         if batch is not None:
             began_at = time.monotonic()
-            self.steps.process(batch)
-            self.source.advance(batch)
+            self.source.advance(self.steps.process(batch))
             self._fit_limit(len(batch.records), time.monotonic() - began_at)
+        elif holding.released and self.source.offsets is not None:
+            self.source.advance(self.steps.process(_NO_RECORDS))
         if self.source.offsets is not None and time.monotonic() - self._housekeeping_at >= _HOUSEKEEPING_S:
             self._keep_house()
         self._chores.advance()
@@ -88,6 +91,7 @@ class Worker:
     def _resume(self) -> None:
         """Finish what the partitions' last owner left undone, and go on from where it stopped."""
         steps, carry_on = self.steps, self._carry_on
+        steps.holding.clear()
         migrate(self.store, self.journal, carry_on)
         mark_format(self.store.link)
         extents = self.source.extents()  # before Redis's offsets, which then cannot seem to be behind
@@ -137,8 +141,8 @@ class Worker:
             if not self.guard.problem:
                 log.info("resumed")
                 self.source.lose_place()
-        elif unsettled := self.store.unsettled():
-            self.steps.process(Batch([], [], 0.0), unsettled)
+        elif unsettled := [each for each in self.store.unsettled() if each not in self.steps.holding.events]:
+            self.source.advance(self.steps.process(_NO_RECORDS, unsettled))
             self._housekeeping_at = 0.0  # there may be more
 
     def _survey(self, partitions: list[str]) -> None:

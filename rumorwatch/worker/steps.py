@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rumorwatch.core.cases.stage import Cases, Filed
-from rumorwatch.core.engine.batch import Scored, score_batch
+from rumorwatch.core.engine.batch import Postponed, Scored, score_batch
 from rumorwatch.core.engine.erasure import erasure_of_account
 from rumorwatch.core.state.store import Conflict
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.control import Control
 from rumorwatch.worker.formats import Dialect
 from rumorwatch.worker.guard import DeadLetterGuard
+from rumorwatch.worker.holding import Holding
 from rumorwatch.worker.intake import Intake, Rejection
 from rumorwatch.worker.journal import Journal
 from rumorwatch.worker.kafka.broker import Publisher, partition_name
@@ -48,13 +49,17 @@ class Steps:
     publisher: Publisher
     guard: DeadLetterGuard
     recovery: Recovery
+    holding: Holding
     metrics: Metrics
     control: Control
 
-    def process(self, batch: Batch, unsettled: Sequence[str] = ()) -> None:
-        """`unsettled` are events that an erasure has touched. Raises `Paused`, or one of `OUT_OF_STEP`."""
+    def process(self, batch: Batch, unsettled: Sequence[str] = ()) -> list[Advance]:
+        """Returns how the stored offsets have moved. Raises `Paused`, or one of `OUT_OF_STEP`.
+
+        `unsettled` are events that an erasure has touched.
+        """
         with self._timing("decode"):
-            intake = Intake(batch.records, self.topics.verdicts, self.dialect)
+            intake = Intake(batch.records, self.topics.verdicts, self.dialect, self.holding.take_released())
         weighed = max(len(batch.records) - intake.skipped.total(), 0)  # likes must not hide broken posts
         self._erase_deleted_accounts(intake)
         redone = self._drop_stored(intake)
@@ -65,18 +70,24 @@ class Steps:
                 rejections = intake.rejections(scored)
                 if not (first_stored or self.guard.allows(weighed, self._newly_dead(rejections))):
                     raise Paused(sorted({each.error.reason for each in rejections}))
-                self.file(self._consider(intake, scored), batch.advances)
-                parcels = self._commit_events(batch, scored, rejections, unsettled)
+                advances = self.holding.advances(batch.advances)
+                self.file(self._consider(intake, scored), advances)
+                parcels = self._commit_events(advances, scored, rejections, unsettled)
                 break
+            except Postponed as postponed:
+                for event_id, arrivals in intake.take_out(postponed.origins).items():
+                    self.holding.hold(event_id, arrivals)
+                unsettled = [each for each in unsettled if each not in postponed.origins]
             except PartlyStored as conflict:
                 first_stored = first_stored or (scored, rejections)
                 self.prepare_redo(conflict)
                 self._drop_stored(intake)
             except Conflict as conflict:
                 self.prepare_redo(conflict)
+        self.holding.note_stored(batch.advances)
         if first_stored:  # only that try met every record, and each has left output
             scored, rejections = first_stored
-            parcels = self.store.unpublished([advance.partition for advance in batch.advances])
+            parcels = self.store.unpublished([advance.partition for advance in advances])
         self.guard.count(weighed, self._newly_dead(rejections))
         self.metrics.count_batch(intake, redone, scored, rejections)
         self.publish(parcels)
@@ -85,6 +96,7 @@ class Steps:
         if rejections:
             reasons = sorted({each.error.reason for each in rejections})
             log.warning("dead letters", extra={"records": len(rejections), "reasons": reasons})
+        return advances
 
     def file(self, filed: Filed, advances: Sequence[Advance] = ()) -> None:
         """Commit the cases, publish their alerts, and then journal them. Raises `Conflict`.
@@ -154,6 +166,7 @@ class Steps:
                 self.cases.catalogue,
                 erased=self.erasures.ledger,
                 unsettled=unsettled,
+                postponed=self.holding.events,
                 on_progress=self._on_progress,
             )
 
@@ -168,7 +181,11 @@ class Steps:
             )
 
     def _commit_events(
-        self, batch: Batch, scored: Scored, rejections: Sequence[Rejection], settled: Collection[str]
+        self,
+        advances: Sequence[Advance],
+        scored: Scored,
+        rejections: Sequence[Rejection],
+        settled: Collection[str],
     ) -> list[Parcel]:
         with self._timing("store"):
             outputs = label_records(scored.labels, self.topics)
@@ -179,7 +196,7 @@ class Steps:
             ]
             return self.store.write(
                 scored.changes,
-                batch.advances,
+                advances,
                 outputs,
                 notes=scored.notes,
                 erasures=self.erasures.size,

@@ -1,7 +1,7 @@
 """The score stage: from a batch of entries and the stored events to new states, stance labels and leads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -14,6 +14,7 @@ from rumorwatch.core.engine.erasure import Ledger
 from rumorwatch.core.engine.leads import Lead, Scoring, Standing
 from rumorwatch.core.engine.open_event import Context, OpenEvent
 from rumorwatch.core.engine.outcomes import Outcomes
+from rumorwatch.core.engine.rescoring import needs_pages
 from rumorwatch.core.engine.scheduling import score_events
 from rumorwatch.core.engine.threads import RECEIVING_STEP, ThreadFinder
 from rumorwatch.core.records.labels import Labels
@@ -45,6 +46,13 @@ class Scored:
         return dict(zip(map(id, reversed(self.entries)), reversed(self.origins), strict=True))
 
 
+class Postponed(Exception):
+    """Some events must be scored again in pages before they take anything. Redo the batch without them."""
+
+    def __init__(self, origins: Mapping[str, Collection[int]]) -> None:
+        self.origins = origins  # by event: the places of its arrivals in the batch
+
+
 def score_batch(
     arrivals: Sequence[Entry | Loose],
     store: EventReader,
@@ -52,9 +60,13 @@ def score_batch(
     *,
     erased: Ledger | None = None,
     unsettled: Collection[str] = (),
+    postponed: Container[str] | None = None,
     on_progress: Callable[[], None] = lambda: None,
 ) -> Scored:
     """`unsettled` names events that an erasure has touched. Each gets a lead, even if it is not stored.
+
+    Given the events that are `postponed` so far, it raises `Postponed` on meeting those or any that
+    `needs_pages`. Otherwise it scores any event again at once, whatever its size.
 
     It never writes the store: the caller writes `changes` and `notes`. Raises `Conflict` if an event changes
     between two reads.
@@ -63,6 +75,8 @@ def score_batch(
     scored = _find_threads(arrivals, finder)
     entries = _without_erased(scored.entries, erased, scored.outcomes) if erased else scored.entries
     events = _open_events(entries, unsettled, store, Context(catalogue, scored.outcomes))
+    if postponed is not None:
+        _postpone([each.id for each in events if each.id in postponed or needs_pages(each)], scored)
     scored.labels, scored.scorings = score_events(events, store, on_progress)
 
     changed = [each for each in events if each.written or (each.revision and each.steps)]
@@ -85,6 +99,14 @@ def score_batch(
     ]
     scored.leads += _leads_of_strays(finder.strays, events)
     return scored
+
+
+def _postpone(event_ids: Sequence[str], scored: Scored) -> None:
+    if origins := {event_id: set[int]() for event_id in event_ids}:
+        for entry, origin in zip(scored.entries, scored.origins, strict=True):
+            if entry.event_id in origins:
+                origins[entry.event_id].add(origin)
+        raise Postponed(origins)
 
 
 def _packed(state: EventState) -> bytes:

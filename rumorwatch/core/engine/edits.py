@@ -1,6 +1,6 @@
 """The detours that change what an event has scored already: edits, deletions, late roots and new models."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -30,10 +30,11 @@ def catch_up(event: OpenEvent, is_unsettled: bool, first_entry: Entry | None) ->
     state = event.state
     if root := state.root:
         event.detector = detector = event.context.catalogue.by_language.get(root.language)
-        if (state.score.model if state.score else None) != (detector.model.version if detector else None):
+        scored_by = state.score.model if state.score else None
+        if state.is_mixed or scored_by != (detector.model.version if detector else None):
             state.stale = True
-    if state.stale or is_unsettled:
-        event.detour = _settle(event, 0.0, first_entry)
+    if state.stale or is_unsettled or state.untold_at is not None:
+        event.detour, state.untold_at = _settle(event, state.untold_at or 0.0, first_entry), None
 
 
 def restore_shrunk(event: OpenEvent) -> Iterator[Work]:
@@ -41,7 +42,7 @@ def restore_shrunk(event: OpenEvent) -> Iterator[Work]:
     if (root := event.state.root) and (score := event.state.score) and score.is_shrunk:
         yield from _read_history(event)
         event.start_score()
-        yield from _silently(event, [*_posts(event, [root.id])])
+        yield from silently(event, [*_posts(event, [root.id])])
 
 
 def would_be_root(state: EventState, post: Post) -> bool:
@@ -105,7 +106,7 @@ def edit(event: OpenEvent, version: Post) -> Iterator[Work]:
             if version.parent_id != new.parent_id:  # its true parent was not read with the batch
                 state.stale = True
             elif not state.stale:
-                yield from _silently(event, [new])
+                yield from silently(event, [new])
     yield from _settle(event, edited_at, version)
 
 
@@ -119,7 +120,7 @@ def _edit_root(event: OpenEvent, root: Post) -> Iterator[Work]:
     elif score:
         event.detector, state.root = detector, former  # the replies' scores are those of this model
         event.start_score()
-        yield from _silently(event, [root])
+        yield from silently(event, [root])
         state.score = state.score and score.with_root_of(state.score)
     else:
         state.stale = event.detector is not None
@@ -148,11 +149,9 @@ def _settle(event: OpenEvent, at: float, cause: Entry | None) -> Iterator[Work]:
 def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     """Score every stored post afresh: the root first, then by time. Returns the time of the last."""
     state, known = event.state, event.known
-    had_score, state.stale = state.score is not None, False
+    had_score, state.stale, state.is_mixed = state.score is not None, False, False
     yield from _read_history(event)
-    dated = sorted([(time_of(packed), id_) for id_, packed in known.items() if packed != REMOVED])
-    post_ids = [post_id for _, post_id in dated]
-    forget_anchored(state, post_ids)
+    post_ids = [post_id for _, post_id in dated_posts(state, known)]
     if state.root and known.get(state.root.id) == REMOVED:
         state.root = event.detector = None
         heir = next((post for post in _posts(event, post_ids) if post.parent_id is None), None)
@@ -170,8 +169,15 @@ def _rescore(event: OpenEvent) -> Generator[Work, None, float]:
     event.is_rescoring = not had_score
     for at in range(0, len(post_ids), MAX_RUN_POSTS):  # a huge event is never unpacked all at once
         posts = [*_posts(event, post_ids[at : at + MAX_RUN_POSTS])]
-        yield from _silently(event, posts) if had_score else event.runs(posts)
+        yield from silently(event, posts) if had_score else event.runs(posts)
     return posts[-1].created_at
+
+
+def dated_posts(state: EventState, stored: Mapping[str, bytes]) -> list[tuple[float, str]]:
+    """Their times and ids, in the order of scoring again. The state stops waiting for them as parents."""
+    dated = sorted([(time_of(packed), id_) for id_, packed in stored.items() if packed != REMOVED])
+    forget_anchored(state, (post_id for _, post_id in dated))
+    return dated
 
 
 def _posts(event: OpenEvent, post_ids: list[str]) -> Iterator[Post]:
@@ -183,7 +189,7 @@ def _read_history(event: OpenEvent) -> Iterator[Work]:
         yield Need.HISTORY
 
 
-def _silently(event: OpenEvent, posts: list[Post]) -> Iterator[Work]:
+def silently(event: OpenEvent, posts: list[Post]) -> Iterator[Work]:
     event.is_silent = True
     yield from event.runs(posts)
     event.is_silent = False

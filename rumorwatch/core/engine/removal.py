@@ -18,7 +18,7 @@ def withdraw(state: EventState, post: Post, packed: bytes) -> None:
         state.score, state.stale = None, True
     elif score and not state.stale:
         label = unpack_label(packed)
-        if state.posts <= MAX_RESCORED_POSTS or not (score := score.without(post, label)):
+        if state.posts <= MAX_RESCORED_POSTS or state.is_mixed or not (score := score.without(post, label)):
             state.stale = True
         else:
             state.score = (

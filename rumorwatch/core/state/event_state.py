@@ -26,6 +26,9 @@ class EventState(msgspec.Struct, array_like=True, gc=False):
     removed: int = 0  # deleted or erased posts, each of which leaves a marker
     stale: bool = False  # the score state must be rebuilt; only an erasure, which has no model, stores it so
     dangling: dict[int, int] | None = None  # see `cycles`
+    # These two are for `rescoring`.
+    is_mixed: bool = False  # some posts have been scored by another model than the score state
+    untold_at: float | None = None  # the time of its last post, until a lead has told of the new score
 
 
 pack_state = msgspec.msgpack.Encoder().encode

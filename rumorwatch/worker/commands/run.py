@@ -79,6 +79,7 @@ def build_worker(args: RunSettings, stack: ExitStack) -> "Worker":
     # Loaded only now, so that a wrong address is reported without waiting for the models.
     from rumorwatch.core.cases.stage import Cases
     from rumorwatch.core.scoring.catalogue import open_catalogue
+    from rumorwatch.worker.holding import Holding
     from rumorwatch.worker.loop import Worker
     from rumorwatch.worker.monitoring.metrics import Metrics
     from rumorwatch.worker.redis.ledger import StoredLedger
@@ -107,6 +108,7 @@ def build_worker(args: RunSettings, stack: ExitStack) -> "Worker":
         publisher=publisher,
         guard=DeadLetterGuard(Notices(link), args.max_dead_letter_share),
         recovery=Recovery(metrics),
+        holding=Holding(store),
         metrics=metrics,
         control=control,
     )

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
@@ -89,9 +89,9 @@ class Source:
         oldest_ms = min(map(attrgetter("timestamp"), records), default=time.time() * 1000)
         return Batch(records, advances, oldest_ms / 1000)
 
-    def advance(self, batch: Batch) -> None:
-        if self.offsets is not None:
-            self.offsets.update({advance.partition: advance.next for advance in batch.advances})
+    def advance(self, stored: Iterable[Advance]) -> None:
+        if (offsets := self.offsets) is not None:
+            offsets.update({each.partition: each.next for each in stored if each.partition in offsets})
 
     def commit(self, wait: bool = False) -> None:
         """Tell Kafka: tools watch the group's lag, and a new worker learns from it that Redis fell behind."""

@@ -133,7 +133,8 @@ class RedisStore:
                     "now_ms": time.time() * 1000,
                     "ttl_ms": str(self._ttl_ms),
                     "note_ms": str(self.note_ms),
-                    "period_ms": self._ttl_ms / RENEWALS_PER_TTL if notes else None,
+                    # A write that no record brought cannot tell whether its events' posts have notes.
+                    "period_ms": self._ttl_ms / RENEWALS_PER_TTL if notes or not advances else None,
                 }
                 moves = advances if parts is last else fences
                 verdicts = self._write_round(parts, moves, staging, shared, replicated=parts is not last)
@@ -169,6 +170,9 @@ class RedisStore:
     def offsets(self, partitions: Collection[str]) -> dict[str, int | None]:
         """How far every bucket has got. None for a partition that some bucket has never heard of."""
         return self._offsets.least(partitions)
+
+    def forget_offsets(self, partitions: Collection[str]) -> None:
+        self.buckets.ask_all("HDEL", "offsets", *partitions)
 
     def check_offsets(self, advances: Sequence[Advance]) -> None:
         """Raises `OffsetMoved` where a write of these advances would."""
