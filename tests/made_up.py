@@ -19,6 +19,7 @@ from rumorwatch.core.session import Session
 from rumorwatch.core.state.event_state import Root
 from rumorwatch.core.state.score_state import log_odds_of
 from rumorwatch.core.text.ngrams import hash_ngrams
+from rumorwatch.core.text.normalising import readable_texts
 from rumorwatch.replay.training.networks import Aim, StanceNet, model_of
 
 START = 1_772_359_200.0
@@ -118,7 +119,8 @@ def trainable(network, weights, model):
 def frame_of(model, posts):
     root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, "en")
     runs = [Run(root, model.new_score_state(), posts)]
-    return build_frame(runs, posts_of(runs), model.encoder.encode([each.text for each in posts]))
+    texts = readable_texts(each.text for each in posts)
+    return build_frame(runs, posts_of(runs), texts, model.encoder.encode(texts))
 
 
 @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from rumorwatch.core.cases.alerts import alert_id_of
 from rumorwatch.core.cases.claims import Case, Claim, verdict_on
 from rumorwatch.core.matching.imprints import Imprint
 from rumorwatch.core.records.verdicts import Verdict
@@ -47,6 +48,11 @@ class CaseFiles:
         found |= self._cases.keys() & event_ids
         self.fetch_claims(filter(None, [self.case(event_id).claim_id for event_id in found]))
         return found
+
+    def fetch_for_grouping(self, event_ids: Iterable[str]) -> None:
+        """In bulk, the notes that any of these events needs if it comes to join or start a claim."""
+        unfiled = [event_id for event_id in event_ids if not self.case(event_id).claim_id]
+        self.notes.fetch(key for each in unfiled for key in (IMPRINT + each, CLAIM + alert_id_of(each)))
 
     def fetch_claims(self, claim_ids: Iterable[str]) -> None:
         self.notes.fetch(CLAIM + claim_id for claim_id in claim_ids)

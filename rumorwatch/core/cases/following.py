@@ -55,7 +55,7 @@ class Follower(Teller):
             step.scoring.detector,
         )
         log_odds = assess(detector, self.post(root.id)[0].text, trajectory)
-        row = 0
+        row = step.old_posts
         while row < len(posts) and self._fresh_origin(posts[row], step.cause) is None:
             row += 1
         while row < len(posts):

@@ -58,6 +58,7 @@ class Cases:
         if leads := self._worth_following(scored, desk):
             desk.position_of, desk.origin_by_id = position_of, scored.origin_by_id
             desk.read_quotable(leads)
+            desk.files.fetch_for_grouping(lead.event_id for lead in leads)
             for _ in heapq.merge(*(Follower(desk, lead).follow() for lead in leads)):
                 on_progress()
             for lead in leads if erased else ():

@@ -1,23 +1,23 @@
 """Takes an event's entries in order. New posts are gathered into a run; anything else is a detour."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 from rumorwatch.core.engine.cycles import closes_cycle
 from rumorwatch.core.engine.edits import (
     delete,
     edit,
-    restore_shrunk,
     stand_in_for_root,
     take_late_root,
     would_be_root,
 )
 from rumorwatch.core.engine.leads import Standing
-from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, OpenEvent, Work
+from rumorwatch.core.engine.open_event import MAX_RUN_POSTS, Need, OpenEvent, Work
 from rumorwatch.core.engine.outcomes import DUPLICATE
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.posts import Entry, Post
 from rumorwatch.core.scoring.features import Run
-from rumorwatch.core.state.stored_posts import REMOVED, pack_post
+from rumorwatch.core.state.stored_posts import REMOVED, pack_post, unpack_post
 
 FLARE_UP_REPLIES = 3  # to an expired root, before its event is scored again
 
@@ -35,12 +35,31 @@ def next_work(event: OpenEvent) -> Work | None:
             event.count_new(posts)
             if not (state.root and state.score):
                 _keep_unscored(event, posts)
-            elif len(posts) <= MAX_RUN_POSTS and not state.score.is_shrunk:
-                return Run(state.root, state.score, posts, event.known)
+            elif len(posts) >= MAX_RUN_POSTS or (event.unread and state.score.is_shrunk):
+                event.detour = chain(_in_runs(event, posts), event.detour or ())
             else:
-                event.detour = chain(restore_shrunk(event), event.runs(posts), event.detour or ())
+                if state.score.is_shrunk:
+                    posts = _behind_root(event, posts)
+                return Run(state.root, state.score, posts, event.known)
         if not event.detour:
             return None
+
+
+def _in_runs(event: OpenEvent, posts: list[Post]) -> Iterator[Work]:
+    if event.state.score and event.state.score.is_shrunk:
+        if event.unread:
+            yield Need.HISTORY
+        posts = _behind_root(event, posts)
+    yield from event.runs(posts)
+
+
+def _behind_root(event: OpenEvent, replies: list[Post]) -> list[Post]:
+    """A root that was stored alone is scored again with its first replies."""
+    root = event.state.root
+    assert root
+    event.start_score()
+    event.old_posts = 1
+    return [unpack_post(event.id, root.id, event.known[root.id])[0], *replies]
 
 
 def _new_posts(event: OpenEvent) -> list[Post]:

@@ -37,14 +37,6 @@ def catch_up(event: OpenEvent, is_unsettled: bool, first_entry: Entry | None) ->
         event.detour, state.untold_at = _settle(event, state.untold_at or 0.0, first_entry), None
 
 
-def restore_shrunk(event: OpenEvent) -> Iterator[Work]:
-    """Before the first reply to a root that was stored alone."""
-    if (root := event.state.root) and (score := event.state.score) and score.is_shrunk:
-        yield from _read_history(event)
-        event.start_score()
-        yield from silently(event, [*_posts(event, [root.id])])
-
-
 def would_be_root(state: EventState, post: Post) -> bool:
     """Of a post with no parent. The root is the one that the event is named after, or else the earliest."""
     root = state.root

@@ -31,11 +31,11 @@ class Growth(msgspec.Struct, gc=False):
     new_root: Post | None  # if the root is new, or has a new text
     cause: Entry | None  # what had the posts scored, if they are not new
     is_rescoring: bool  # it begins to score stored posts, so it is history to whoever has followed the event
+    old_posts: int  # at the start of the run: they are no news, and are there only to restore the score state
 
     @property
     def trajectory(self) -> Trajectory:
-        rows: Trajectory = self.scoring.trajectory[self.start : self.start + len(self.run.posts)]  # type: ignore[assignment]
-        return rows
+        return self.scoring.trajectory[self.start : self.start + len(self.run.posts)]
 
     def score_after(self, posts: int) -> ScoreState:
         """Enough of the score state to explain it, as it was after so many of the posts."""

@@ -51,6 +51,7 @@ class OpenEvent(msgspec.Struct, eq=False):
     detour_for: Entry | None = None
     new_root: Post | None = None  # until a step has reported it
     is_rescoring: bool = False  # likewise
+    old_posts: int = 0  # at the start of its next run, as in a `Growth`
     has_expired: bool = False  # it once had a root, which has expired
     is_silent: bool = False  # its runs make no steps, since only where it stands at the end is news
 
@@ -67,7 +68,7 @@ class OpenEvent(msgspec.Struct, eq=False):
         self.context.outcomes.count(entries, outcome)
 
     def count_new(self, posts: Sequence[Post]) -> None:
-        self.count(posts, "language" if self.state.root and not self.detector else APPLIED)
+        self.context.outcomes.count(posts, "language" if self.state.root and not self.detector else APPLIED)
 
     def take_history(self, history: Mapping[str, bytes]) -> None:
         if len(history) != self.unread:

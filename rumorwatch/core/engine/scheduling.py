@@ -63,8 +63,9 @@ def _bounded_parts(runs: Sequence[Run]) -> list[slice]:
 def _new_labels(version: str, events: list[OpenEvent], readings: Readings) -> Labels:
     """A post that is scored again keeps the stance that it was given, until it is edited."""
     frame, stances, is_new = readings.frame, readings.scores.stances, [True] * len(readings.memories)
-    for run in [run for run, event in enumerate(events) if event.detour]:
-        for row in range(frame.starts[run], frame.stops[run]):
+    starts, stops = frame.starts.tolist(), frame.stops.tolist()
+    for run in [run for run, event in enumerate(events) if event.detour or event.old_posts]:
+        for row in range(starts[run], stops[run]):
             packed = events[run].known[frame.posts.id[row]]
             if packed and (published := unpack_label(packed).stance) is not None:
                 stances[row], is_new[row] = published, False
@@ -94,7 +95,9 @@ def _add_up(detector: Detector, events: list[OpenEvent], readings: Readings) -> 
         event.state.score = score
         if not event.is_silent:
             event.steps.append(
-                Growth(run, scoring, start, event.new_root, event.detour_for, event.is_rescoring)
+                Growth(
+                    run, scoring, start, event.new_root, event.detour_for, event.is_rescoring, event.old_posts
+                )
             )
-            event.new_root, event.is_rescoring = None, False
+            event.new_root, event.is_rescoring, event.old_posts = None, False, 0
     return [] if all(event.is_silent for event in events) else [scoring]

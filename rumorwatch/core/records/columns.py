@@ -66,7 +66,8 @@ def joined(parts: Sequence[bytes], item: DTypeLike) -> tuple[NDArray[Any], Ints]
 
 def parted(items: NDArray[Any], stops: Ints) -> list[bytes]:
     """Undoes `joined`."""
-    sizes = np.diff(stops, prepend=0) * items.itemsize
+    sizes = stops * items.itemsize
+    sizes[1:] -= sizes[:-1].copy()
     return list(map(BytesIO(items[: stops[-1]].tobytes()).read, sizes.tolist()))
 
 

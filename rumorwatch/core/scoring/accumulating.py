@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rumorwatch.core.compiling import kernel
 from rumorwatch.core.records.columns import Flags, Floats, Ints, joined, parted, rows_as_bytes
 from rumorwatch.core.scoring.dispute import admit_doubters, evidence_of
-from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, log_odds_of, sums_of
+from rumorwatch.core.state.score_state import BIN, EVIDENCE_POSTS, ScoreState, SumsArray, log_odds_of, sums_of
 
 NO_STANCE = -1
 _SAMPLED_AUTHORS = 128
@@ -21,7 +21,7 @@ _evidence_of = kernel(evidence_of)
 
 Bins = NDArray[Any]
 Hashes = NDArray[np.uint32]
-Trajectory = np.recarray[Any, Any]  # of SUMS, but for `peak_log_odds`, which is that before the batch
+Trajectory = SumsArray  # after each post, but for `peak_log_odds`, which is that before the batch
 
 
 class Scores(NamedTuple):
@@ -43,7 +43,7 @@ def accumulate(
     """Each score state with its rows of `scores` added, the root first, and the sums after each such row."""
     sums = sums_of(score_states)
     doubting = admit_doubters(score_states, starts, stops, scores)
-    trajectory, origins, bins, authors = _accumulate(
+    after_each, origins, bins, authors = _accumulate(
         sums,
         joined([score.bins for score in score_states], BIN),
         joined([score.authors for score in score_states], np.uint32),
@@ -52,7 +52,7 @@ def accumulate(
         *scores[1:-1],
         doubting.amounts,
     )
-    trajectory, lengths = trajectory.view(np.recarray), stops - starts
+    trajectory, lengths = Trajectory(after_each), stops - starts
     peaks = np.maximum.reduceat(log_odds_of(trajectory), lengths.cumsum() - lengths)
     sums["peak_log_odds"] = np.maximum(sums["peak_log_odds"], peaks)
 

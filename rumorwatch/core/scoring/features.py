@@ -28,7 +28,7 @@ from rumorwatch.core.scoring.neighbours import Neighbours, find_neighbours
 from rumorwatch.core.scoring.repeats import recognise
 from rumorwatch.core.state.event_state import Root
 from rumorwatch.core.state.score_state import ScoreState
-from rumorwatch.core.text.normalising import Readable, readable_texts
+from rumorwatch.core.text.normalising import Readable
 
 # A post's vector is its encoded text followed by these.
 THREAD_FEATURES = ("is_root", "answers_root", "by_root_author", "is_empty", "length", "age")
@@ -76,9 +76,8 @@ def posts_of(runs: Sequence[Run]) -> PostColumns:
 
 
 def build_frame(
-    runs: Sequence[Run], posts: PostColumns, text_vectors: NDArray[np.float32], texts: Readable | None = None
+    runs: Sequence[Run], posts: PostColumns, texts: Readable, text_vectors: NDArray[np.float32]
 ) -> Frame:
-    """`texts` are the posts' own, for a caller that has normalised them already."""
     score_states, roots = [run.score for run in runs], [run.root for run in runs]
     lengths = np.array([len(run.posts) for run in runs])
     stops = lengths.cumsum()
@@ -94,7 +93,7 @@ def build_frame(
     age_s = np.maximum(as_numbers(posts.created_at) - root_times[run_of], 0)
     answers_root = equal_to_roots(posts.parent_id, [root.id for root in roots])
     by_root_author = equal_to_roots(posts.author_id, [root.author_id or "" for root in roots]) & ~is_root
-    chars, followers = lengths_of(texts or readable_texts(posts.text)), as_numbers(posts.author_followers)
+    chars, followers = lengths_of(texts), as_numbers(posts.author_followers)
     thread_features = is_root, answers_root, by_root_author, chars == 0, log_scaled(chars), log_scaled(age_s)
 
     text_dim, profile_at = text_vectors.shape[1], -len(PROFILE_FEATURES)

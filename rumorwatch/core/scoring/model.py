@@ -80,7 +80,7 @@ class Model:
         """Changes nothing that it is given."""
         posts = posts_of(runs)
         texts = readable_texts(posts.text)
-        frame = build_frame(runs, posts, self.encoder.encode(texts), texts)
+        frame = build_frame(runs, posts, texts, self.encoder.encode(texts))
         shape, vectors = self.card.architecture, from_halves(frame.vectors)
         terms = aim_terms(
             NUMPY, self.aim, vectors, from_halves(frame.neighbours.roots), frame.run_of, frame.age_h

@@ -72,8 +72,25 @@ class Influence(NamedTuple):
     doubt: float
 
 
+class SumsArray:
+    """Records of SUMS whose columns are attributes, as in `Sums`. A recarray takes ten times as long."""
+
+    __slots__ = ("_records",)
+
+    def __init__(self, records: NDArray[Any]) -> None:
+        self._records = records
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in Sums._fields:
+            raise AttributeError(name)
+        return self._records[name]
+
+    def __getitem__(self, rows: slice) -> "SumsArray":
+        return SumsArray(self._records[rows])
+
+
 def log_odds_of(sums: Any) -> Any:
-    """AIM's formula, of `Sums` or of a record array of SUMS. No other place works it out."""
+    """AIM's formula, of `Sums` or of a `SumsArray`. No other place works it out."""
     return sums.bias + sums.root_term + sums.push / sums.weight
 
 

@@ -10,6 +10,7 @@ from rumorwatch.core.scoring.encoder import TextEncoder
 from rumorwatch.core.scoring.features import Frame, Run, build_frame, posts_of
 from rumorwatch.core.state.event_state import Root
 from rumorwatch.core.state.score_state import ScoreState
+from rumorwatch.core.text.normalising import readable_texts
 from rumorwatch.replay.archive import Event
 
 MAX_POSTS = 2000  # of one event
@@ -48,4 +49,5 @@ def frame_examples(examples: Sequence[Example]) -> Frame:
         posts = example.event.posts[: len(example.text_vectors)]
         root = Root(posts[0].id, posts[0].created_at, posts[0].author_id, language="")
         runs.append(Run(root, ScoreState(model="", packed_sums=b""), posts))
-    return build_frame(runs, posts_of(runs), np.concatenate([example.text_vectors for example in examples]))
+    columns, vectors = posts_of(runs), np.concatenate([example.text_vectors for example in examples])
+    return build_frame(runs, columns, readable_texts(columns.text), vectors)

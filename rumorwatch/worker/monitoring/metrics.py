@@ -17,7 +17,7 @@ from rumorwatch.core.records.posts import STANCES
 from rumorwatch.core.records.verdicts import Decision, Verdict
 from rumorwatch.core.scoring.backend import NUMPY
 from rumorwatch.core.scoring.catalogue import Catalogue
-from rumorwatch.core.state.score_state import log_odds_of, sums_of
+from rumorwatch.core.state.score_state import SumsArray, log_odds_of, sums_of
 from rumorwatch.worker.formats.fields import Skip
 from rumorwatch.worker.intake import Intake, Rejection
 
@@ -146,7 +146,7 @@ class Metrics:
         for stance, replies in count_reply_stances(scored.labels).items():
             self["stances_total"].labels(stance).inc(replies)
         sums = sums_of([state.score for state in scored.states.values() if state.score])
-        self["confidence"].observe(NUMPY.sigmoid(log_odds_of(sums.view(np.recarray))))
+        self["confidence"].observe(NUMPY.sigmoid(log_odds_of(SumsArray(sums))))
 
     def follow_lag(self, lag: Callable[[], Mapping[int, int]]) -> None:
         """It is asked at each scrape, so it is right even while the loop is stuck."""
