@@ -2,8 +2,8 @@
 
     python -m bench.latency ARCHIVE [--mix threads]
 
-Full load is measured first, as the rate at which one worker drains the mix. The roots of `threads` come at an
-even rate, and those of `archive` in the bursts in which they were posted.
+Full load is measured first, as the rate at which one worker drains the mix, with the timed posts in it. The
+roots of `threads` come at an even rate, and those of `archive` in the bursts in which they were posted.
 """
 
 import argparse
@@ -20,8 +20,7 @@ import psutil
 from kafka import KafkaAdminClient
 
 from bench.draining import cpu_s, filled_topic
-from bench.mixes import ALERTING_TEXT, MIXES, own_record, warming_roots
-from rumorwatch.core.records.posts import encode_post
+from bench.mixes import ALERTING_TEXT, MIXES, Record, own_record, warming_roots
 from rumorwatch.replay.readers import read_archive
 from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.kafka.broker import Publisher, TopicReader
@@ -33,9 +32,23 @@ from tests.oracle import has_caught_up, topic_ends
 from tests.services import kafka_server, redis_server
 
 TICK_S, MOST_TICKS = 0.01, 2000
-PROBE_EVERY = 5  # ticks
+PROBE_EVERY = 300  # posts
 _POSTS = 100_000  # few enough not to repeat a root, which the reader would remember
 _MIXES = ("threads", "archive")
+
+
+def with_probes(posts: list) -> list[Record]:
+    """A probe is a made-up root that alerts at once, and its key says of which kind it is.
+
+    Every other one has a new text, which the transformers must read. They remember the rest.
+    """
+    records = []
+    for number, at in enumerate(range(0, len(posts), PROBE_EVERY)):
+        kind = "read" if number % 2 else "remembered"
+        text = f"{ALERTING_TEXT} {number} children cured" if kind == "read" else ALERTING_TEXT
+        probe = post("p", text=text, event=f"probe-{kind}-{number}")
+        records += map(own_record, [*posts[at : at + PROBE_EVERY], probe])
+    return records
 
 
 def catch_up(kafka: str, redis_url: str, namespace: str) -> None:
@@ -63,7 +76,7 @@ def start_workers(stack: ExitStack, kafka: str, redis_url: str, namespace: str, 
     return workers
 
 
-def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, float]:
+def drain(kafka: str, redis_url: str, posts: list[Record], count: int) -> tuple[float, float]:
     """Posts a second, and posts per CPU-second of a worker."""
     with ExitStack() as stack:
         namespace = f"drain-{secrets.token_hex(2)}"
@@ -73,7 +86,7 @@ def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, f
         ]
         for process in processes:
             process.suspend()
-        filled_topic(kafka, [*map(own_record, posts)], f"{namespace}.posts")
+        filled_topic(kafka, posts, f"{namespace}.posts")
         store, ends = open_store(redis_url, namespace), topic_ends(kafka, f"{namespace}.posts")
         started, before_s = time.monotonic(), sum(cpu_s(each.pid) for each in processes)
         for process in processes:
@@ -83,14 +96,11 @@ def drain(kafka: str, redis_url: str, posts: list, count: int) -> tuple[float, f
         return len(posts) / (time.monotonic() - started), len(posts) / used_s
 
 
-def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> dict[str, list[float]]:
-    """Some ticks' posts come with a made-up root that alerts at once. The broker dates each alert.
-
-    Every other such root has a new text, which the transformers must read. They remember the rest.
-    """
+def probe_latencies_ms(kafka: str, redis_url: str, posts: list[Record], rate: float) -> dict[str, list[float]]:
+    """By the kind of probe. The broker dates each alert."""
     sent_at_ms, each_tick = {}, round(rate * TICK_S)
     topics = Topics.of(namespace := f"paced-{secrets.token_hex(2)}")
-    outputs = [Output(topics.posts, *own_record(each)) for each in posts]
+    outputs = [Output(topics.posts, *each) for each in posts]
     ticks = range(min(len(outputs) // each_tick, MOST_TICKS))
     with connect(kafka, KafkaAdminClient) as admin:
         dated = {"message.timestamp.type": "LogAppendTime"}
@@ -102,13 +112,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
         for tick in ticks:
             time.sleep(max(started + tick * TICK_S - time.monotonic(), 0))
             due = outputs[tick * each_tick : (tick + 1) * each_tick]
-            if tick % PROBE_EVERY == 0:
-                is_new = tick // PROBE_EVERY % 2
-                text = f"{ALERTING_TEXT} {tick} children cured" if is_new else ALERTING_TEXT
-                sent_at_ms[key := b"%s-%d" % (b"read" if is_new else b"remembered", tick)] = (
-                    time.time() * 1000
-                )
-                due.append(Output(topics.posts, key, encode_post(post("p", text=text, event=key.decode()))))
+            sent_at_ms |= {each.key: time.time() * 1000 for each in due if each.key.startswith(b"probe-")}
             publisher.publish(due)
         print(f"  offered {len(ticks) * each_tick / (time.monotonic() - started):,.0f} posts a second")
         catch_up(kafka, redis_url, namespace)
@@ -116,7 +120,7 @@ def probe_latencies_ms(kafka: str, redis_url: str, posts: list, rate: float) -> 
         alerted_at_ms = {each.key: each.timestamp for each in reader.read(reader.starts(), reader.ends())}
     latencies = defaultdict(list)
     for key, at in list(sent_at_ms.items())[len(sent_at_ms) // 10 :]:
-        latencies[key.decode().partition("-")[0]].append(alerted_at_ms[key] - at)
+        latencies[key.decode().split("-")[1]].append(alerted_at_ms[key] - at)
     return latencies
 
 
@@ -128,7 +132,7 @@ def main() -> None:
     source = read_archive(args.archive).stream()
     with kafka_server() as kafka, redis_server() as redis:
         for mix in args.mix or _MIXES:
-            posts = MIXES[mix](source, _POSTS)
+            posts = with_probes(MIXES[mix](source, _POSTS))
             gc.freeze()  # or this process's own pauses would be measured
             one, one_cpu = drain(kafka.address, redis.url, posts, 1)
             print(f"{mix}: one worker drains {one:,.0f} posts a second")

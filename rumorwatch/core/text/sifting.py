@@ -73,17 +73,26 @@ def _read_words(chars: Chars, english: Ints, line: Chars, written: int) -> tuple
             if token not in (LINK, MENTION, NUMBER) and _may_be_letter(chars[at]):
                 words += 1
                 foreign += chars[at] >= 0x370
-                if token in english:
+                if _is_among(token, english):
                     hits += 1
                     varied |= token != (first := first or token)
-                for char in chars[at:end]:
-                    line[written] = char
+                for place in range(at, end):
+                    line[written] = chars[place]
                     written += 1
                 if end < len(chars) and not _may_be_letter(chars[end]):
                     line[written] = ord(" ")
                     written += 1
         at = end
     return varied and _WORDS_PER_ENGLISH * hits >= words and 3 * foreign < words, written
+
+
+@kernel(inline="always")
+def _is_among(token: int, tokens: Ints) -> bool:
+    """With no early return, several are compared at once."""
+    found = 0
+    for at in range(len(tokens)):
+        found += tokens[at] == token
+    return found > 0
 
 
 @kernel
