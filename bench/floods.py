@@ -69,12 +69,12 @@ class Bench:
     def resident_mb(self) -> float:
         return self.process.memory_info().rss / 2**20
 
-    def wait_of_another_event_s(self, name: str) -> float:
-        """Until 8 of 12 new events are scored: some share the flooded partition, and queue there."""
+    def wait_of_another_event_s(self, name: str, needed: int = 8) -> float:
+        """Until so many of 12 new events are scored. Some share a flooded partition, and queue there."""
         events = [f"{name}{n}" for n in range(12)]
         produce(self.kafka, self.topic, [post("p0", event=event) for event in events], "confluent")
         started, asked = time.monotonic(), dict.fromkeys(events, ())
-        wait_until(lambda: sum(map(bool, self.store.read(asked))) >= 8, "they are scored", timeout_s=900)
+        wait_until(lambda: sum(map(bool, self.store.read(asked))) >= needed, "they are scored", timeout_s=900)
         return time.monotonic() - started
 
 
@@ -168,13 +168,19 @@ def change_model(kafka: str, redis_url: str) -> None:
         with running(kafka, redis_url, "viral", "--model", folder) as bench:
             bench.wait_of_another_event_s("warming")
             (redis := bench.store.link.client).slowlog_reset()
-            seconds = bench.cpu_us([post("last", "p0", 1e5, event="viral")]) / 1e6
+            before_s, waits = cpu_s(bench.process.pid), []
+            bench.fill([post("last", "p0", 1e5, event="viral")])
+            while not bench.store.read({"viral": ["last"]})[0].posts:
+                waits.append(bench.wait_of_another_event_s(f"meanwhile{len(waits)}-", needed=12))
+                time.sleep(1)
+            seconds = cpu_s(bench.process.pid) - before_s
             longest_ms = max((each["duration"] for each in redis.slowlog_get(128)), default=10_000) / 1000
             show(
                 "scoring it again for a new model",
                 f"{seconds:.1f} CPU s, {peak_mb(bench.process.pid):.0f} MB at the peak, "
                 f"and no Redis command over {longest_ms:.0f} ms",
             )
+            show("longest wait of other events meanwhile", f"{max(waits):.1f} s")
 
 
 FLOODS = {"quiet": quiet_events, "live": live_events, "viral": viral_event}
