@@ -84,7 +84,7 @@ class Worker:
     def _fit_limit(self, records: int, took_s: float) -> None:
         if took_s > _SLOW_BATCH_S:
             self._limit = max(int(records * _SLOW_BATCH_S / took_s), _SMALLEST_BATCH)
-        elif records >= self._limit and took_s < _SLOW_BATCH_S / 2:
+        elif 2 * records > self._limit and took_s < _SLOW_BATCH_S / 2:  # a full poll may bring some notices
             self._limit *= 2
         self._limit = min(self._limit, self._batch_size)
 
