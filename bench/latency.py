@@ -96,7 +96,9 @@ def drain(kafka: str, redis_url: str, posts: list[Record], count: int) -> tuple[
         return len(posts) / (time.monotonic() - started), len(posts) / used_s
 
 
-def probe_latencies_ms(kafka: str, redis_url: str, posts: list[Record], rate: float) -> dict[str, list[float]]:
+def probe_latencies_ms(
+    kafka: str, redis_url: str, posts: list[Record], rate: float
+) -> dict[str, list[float]]:
     """By the kind of probe. The broker dates each alert."""
     sent_at_ms, each_tick = {}, round(rate * TICK_S)
     topics = Topics.of(namespace := f"paced-{secrets.token_hex(2)}")

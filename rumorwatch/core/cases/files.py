@@ -17,10 +17,8 @@ _PAGE_MEMBERS = 200
 
 pack = msgspec.msgpack.Encoder().encode
 _decode_case, _decode_claim = msgspec.msgpack.Decoder(Case).decode, msgspec.msgpack.Decoder(Claim).decode
-_decode_imprint, decode_ids = (
-    msgspec.msgpack.Decoder(Imprint).decode,
-    msgspec.msgpack.Decoder(list[str]).decode,
-)
+_decode_imprint = msgspec.msgpack.Decoder(Imprint).decode
+_decode_ids = msgspec.msgpack.Decoder(list[str]).decode
 _NO_CASE, _NO_CLAIM = pack(Case()), pack(Claim())
 
 
@@ -30,6 +28,10 @@ def unpack_case(packed: bytes) -> Case:
 
 def unpack_claim(packed: bytes) -> Claim:
     return _decode_claim(packed) if packed else Claim()
+
+
+def unpack_ids(packed: bytes) -> list[str]:
+    return _decode_ids(packed) if packed else []
 
 
 class CaseFiles:
@@ -97,7 +99,7 @@ class CaseFiles:
     def add_member(self, claim_id: str, event_id: str) -> None:
         claim = self.claim(claim_id)
         key = f"{MEMBERS}{claim_id}:{claim.joined // _PAGE_MEMBERS}"
-        page = decode_ids(self.notes.get(key)) if claim.joined % _PAGE_MEMBERS and self.notes.get(key) else []
+        page = unpack_ids(self.notes.get(key)) if claim.joined % _PAGE_MEMBERS else []
         claim.members, claim.joined = claim.members + 1, claim.joined + 1
         self.notes.put(key, pack([*page, event_id]), _life_of(claim))
 
@@ -133,7 +135,7 @@ class CaseFiles:
         ]
         for key, packed in zip(keys, list(self.notes.get_all(keys)), strict=True):
             if packed:
-                yield key, decode_ids(packed)
+                yield key, unpack_ids(packed)
 
 
 def _life_of(claim: Claim) -> Life:

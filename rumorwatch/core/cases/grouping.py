@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rumorwatch.core.cases.alerts import Original, alert_id_of
 from rumorwatch.core.cases.claims import MOST_VERDICTS, Case, Quote, Wording, decision
-from rumorwatch.core.cases.files import CaseFiles, decode_ids, pack
+from rumorwatch.core.cases.files import CaseFiles, pack, unpack_ids
 from rumorwatch.core.cases.indexes import Indexes
 from rumorwatch.core.matching.imprints import Imprint, compare, imprints_of
 from rumorwatch.core.records.posts import Post
@@ -148,10 +148,8 @@ class Grouping:
         self._files.renew_members(claim_id)
         self.reindex(claim_id)
         if decision(self._files.claim(claim_id).verdict) == "confirmed":
-            packed = self._files.notes.get(LOOK_BACK)
-            self._files.notes.put(
-                LOOK_BACK, pack([*(decode_ids(packed) if packed else []), claim_id]), Life.LASTING
-            )
+            notes = self._files.notes
+            notes.put(LOOK_BACK, pack([*unpack_ids(notes.get(LOOK_BACK)), claim_id]), Life.LASTING)
 
     def fence_new_claims(self) -> None:
         """Raises `Conflict` if another worker has meanwhile started a claim that this batch starts too.

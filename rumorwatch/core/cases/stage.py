@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rumorwatch.core.cases.alerts import Alert
 from rumorwatch.core.cases.assessment import may_alert
 from rumorwatch.core.cases.desk import Desk, Position
-from rumorwatch.core.cases.files import CaseFiles, decode_ids, pack
+from rumorwatch.core.cases.files import CaseFiles, pack, unpack_ids
 from rumorwatch.core.cases.following import Follower
 from rumorwatch.core.cases.forgetting import forget
 from rumorwatch.core.cases.grouping import LOOK_BACK, Grouping
@@ -68,8 +68,7 @@ class Cases:
 
     def awaiting_look_back(self) -> list[str]:
         """The claims that have been confirmed since stored events were last searched for copies."""
-        [packed] = self._store.read_notes([LOOK_BACK])
-        return decode_ids(packed) if packed else []
+        return unpack_ids(*self._store.read_notes([LOOK_BACK]))
 
     def start_look_back(self, claim_ids: Sequence[str]) -> LookBack:
         return LookBack(CaseFiles(self._store), claim_ids)
@@ -83,7 +82,7 @@ class Cases:
     def finish_look_back(self, claim_ids: Sequence[str]) -> Filed:
         """Given what `awaiting_look_back` said when the search began."""
         notes = CaseFiles(self._store).notes
-        awaiting = decode_ids(packed) if (packed := notes.get(LOOK_BACK)) else []
+        awaiting = unpack_ids(notes.get(LOOK_BACK))
         if awaiting[: len(claim_ids)] == list(claim_ids):  # else another worker has finished it
             left = awaiting[len(claim_ids) :]
             notes.put(LOOK_BACK, pack(left) if left else b"", Life.LASTING)

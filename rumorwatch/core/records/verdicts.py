@@ -1,6 +1,5 @@
 """What a reviewer decides, and its JSON form on the verdicts topic."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,7 +7,7 @@ from msgspec import Meta
 
 from rumorwatch.core.errors import BadPost
 from rumorwatch.core.records.json_input import decode_json
-from rumorwatch.core.records.posts import Id, checked_id, epoch_s
+from rumorwatch.core.records.posts import Id, Time, checked_id, epoch_s
 
 Decision = Literal["confirmed", "dismissed", "undone"]
 
@@ -51,7 +50,7 @@ class VerdictRecord(msgspec.Struct, gc=False):
     verdict: Decision | None = None
     event_id: Id | None = None
     claim_id: _ClaimId | None = None
-    at: Annotated[datetime, Meta(tz=True)] | float | None = None
+    at: Time | None = None
     reviewer: Annotated[str, Meta(max_length=MAX_REVIEWER_CHARS)] | None = None
     note: Annotated[str, Meta(max_length=MAX_NOTE_CHARS)] | None = None
     regroup: Literal["split", "merge"] | None = None

@@ -19,8 +19,8 @@ from rumorwatch.settings.operating import IngestSettings
 from rumorwatch.settings.topics import topics_of
 from rumorwatch.worker.formats import MAX_PAGE_BYTES, Dialect, bluesky
 from rumorwatch.worker.items import key_of
-from rumorwatch.worker.kafka.broker import GaveUp, Publisher, create_missing_topics
-from rumorwatch.worker.kafka.client import KafkaFailure
+from rumorwatch.worker.kafka.broker import Publisher, create_missing_topics
+from rumorwatch.worker.kafka.client import GaveUp, KafkaFailure
 from rumorwatch.worker.kafka.connection import kafka_of
 from rumorwatch.worker.kafka.errors import explaining_kafka_errors
 from rumorwatch.worker.monitoring.logs import start_logging

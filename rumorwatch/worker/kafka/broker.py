@@ -11,6 +11,7 @@ from rumorwatch.worker.kafka.admin import Layout, create_topics
 from rumorwatch.worker.kafka.client import (
     BATCH_BYTES,
     WAIT_SLICE_S,
+    GaveUp,
     KafkaFailure,
     LostPlace,
     Producer,
@@ -19,7 +20,6 @@ from rumorwatch.worker.kafka.client import (
     name_of,
     parts_of,
 )
-from rumorwatch.worker.kafka.client import GaveUp as GaveUp
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.records import Output
 

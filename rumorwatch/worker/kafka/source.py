@@ -11,7 +11,7 @@ from rumorwatch.settings.topics import Topics
 from rumorwatch.worker.kafka.client import Group, KafkaFailure, LostPlace, Record, parts_of
 from rumorwatch.worker.kafka.connection import Kafka
 from rumorwatch.worker.recovery import Extent
-from rumorwatch.worker.redis.store import Advance
+from rumorwatch.worker.redis.offsets import Advance
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,7 @@ from rumorwatch.worker.redis.format import check_format, is_unmigrated
 from rumorwatch.worker.redis.link import Call, RedisLink
 from rumorwatch.worker.redis.lives import DEFAULT_TTL_S, RENEWALS_PER_TTL, post_note_ms
 from rumorwatch.worker.redis.lone import unpack_lone
-from rumorwatch.worker.redis.offsets import Advance as Advance
-from rumorwatch.worker.redis.offsets import OffsetMoved, Offsets
+from rumorwatch.worker.redis.offsets import Advance, OffsetMoved, Offsets
 from rumorwatch.worker.redis.outbox import Parcel, parcel_name, waiting_parcels
 from rumorwatch.worker.redis.staging import Staging
 from rumorwatch.worker.redis.writing import Caused, Part, rounds_of
