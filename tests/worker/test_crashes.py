@@ -179,6 +179,22 @@ def test_a_slow_cases_stage_shows_as_lag_and_makes_batches_smaller(
     assert worker.metric("rumorwatch_stage_seconds_count", stage="cases") > 4
 
 
+def test_batches_grow_under_a_backlog_though_no_poll_is_quite_full(
+    kafka, namespace, thread_worker, finish, monkeypatch
+):
+    def short_of_the_limit(worker):
+        poll = worker.source.poll
+        worker.source.poll = lambda wait, limit: limits.append(limit) or poll(wait, limit - 1)
+
+    limits = []
+    monkeypatch.setattr("rumorwatch.worker.loop._FIRST_BATCH", 20)
+    monkeypatch.setattr("rumorwatch.worker.loop._SLOW_BATCH_S", 600)
+    produce(kafka, f"{namespace}.posts", RECORDS)
+    thread_worker("--batch-size", 80, prepare=short_of_the_limit)
+    finish()
+    assert (limits[0], limits[-1]) == (20, 80)
+
+
 def test_a_stalled_loop_fails_the_liveness_check(services, tiny_folder, kafka, namespace):
     """Nothing reads its log, so the loop blocks once the pipe is full."""
     port = free_port()

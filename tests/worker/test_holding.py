@@ -82,3 +82,26 @@ def test_other_events_of_the_partition_go_on_and_all_ends_as_in_one_process(
     assert distinct_alerts(consume(kafka, f"{namespace}.alerts"), True) == distinct_alerts(
         expected.alert_bytes().values(), True
     )
+
+
+def test_an_event_that_an_erasure_touched_is_scored_in_pages_with_no_new_post(
+    may_finish, thread_worker, kafka, namespace, tmp_path, finish
+):
+    save_model(new_model := tiny_model(5), tmp_path)
+    produce(kafka, f"{namespace}.posts", LARGE)
+    old = thread_worker()
+    store = finish()
+    old.stop()
+
+    def state():
+        return unpack_state(store.read({"large": ()})[0].state)
+
+    store.unsettle(["large"])
+    thread_worker("--model", tmp_path)
+    wait_until(lambda: state().is_mixed, "it is half done")
+    may_finish.set()
+    wait_until(lambda: not store.unsettled(), "it is settled")
+    assert (state().score.log_odds, state().untold_at) == (
+        play(LARGE, new_model).score("large").log_odds,
+        None,
+    )
