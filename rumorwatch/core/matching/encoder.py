@@ -1,6 +1,5 @@
 """The bundled multilingual encoder, and the tables that go with it. Each part loads on first use."""
 
-import gzip
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -10,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 
 from rumorwatch.core.errors import UserError
 from rumorwatch.core.scoring.onnx_text import open_network
@@ -33,11 +31,6 @@ def weights_file(name: str) -> Path:
 
 
 @cache
-def tokenizer(name: str = "tokenizer") -> Tokenizer:
-    return Tokenizer.from_buffer(gzip.decompress(weights_file(f"{name}.json.gz").read_bytes()))
-
-
-@cache
 def fitted(name: str) -> dict[str, Floats]:
     """The weights of a model that is small enough for NumPy to run."""
     return load_file(weights_file(f"{name}.safetensors"))
@@ -53,15 +46,9 @@ def network(name: str) -> Any:
     return open_network(weights_file(f"{name}.onnx"), fuses_norms=True)
 
 
-def _levels(packed: NDArray[np.uint8]) -> NDArray[np.int8]:
+def levels_of(packed: NDArray[np.uint8]) -> NDArray[np.int8]:
     """Four-bit values as the odd numbers from -15 to 15, which count half steps."""
     return np.stack([packed >> 4, packed & 15], axis=2).reshape(len(packed), -1).view(np.int8) * 2 - 15
-
-
-@cache
-def static_table() -> tuple[NDArray[np.int8], Floats]:
-    """A vector for each piece, which needs no transformer, and the scale of each."""
-    return _levels(tables().pop("static")), tables()["static_scales"][:, 0]
 
 
 def rarities_of(terms: NDArray[np.uint32]) -> Floats:
@@ -76,7 +63,7 @@ def encode(pieces: Sequence[int]) -> tuple[Floats, Floats]:
     It takes one text at a time, since quantised layers scale by all that they are given together.
     """
     ids = [_START, *pieces, _END]
-    embeddings = _levels(tables()["embeddings"][ids]) * (tables()["embeddings_scales"][ids] / 2)
+    embeddings = levels_of(tables()["embeddings"][ids]) * (tables()["embeddings_scales"][ids] / 2)
     middle, last = network("encoder").run(None, {"pieces": embeddings})
     return middle, last
 

@@ -115,7 +115,7 @@ class Pair:
     def alters(self) -> bool:
         """`replaces`, for a fact-checker's wording, from which any post differs by a word or two."""
         new, known = (
-            side.weights @ (side.best == 1) / side.weights.sum() for side in (self._new, self._known)
+            side.weights @ (side.best == 1) / (side.weights.sum() or 1) for side in (self._new, self._known)
         )
         is_copy = new >= 0.55 or known >= 0.85
         return self.replaces() and bool(is_copy or self.swaps(Role.NAME) or self.swaps(Role.TIME))

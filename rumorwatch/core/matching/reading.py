@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rumorwatch.core.matching import encoder
 from rumorwatch.core.matching.encoder import Floats, in_bytes
+from rumorwatch.core.matching.pieces import pieces_and_spans
 from rumorwatch.core.matching.sketches import Sketch, sketches_of
 from rumorwatch.core.matching.words import HAN, WORD, lowered, term_of, unaccented
 
@@ -95,7 +96,7 @@ def without(role: Role, text: str, readings: Sequence[Reading]) -> str:
     words = np.frombuffer(b"".join(each.words for each in readings), WORD_TYPE)
     terms, text = set(words["term"][words["roles"] & role.value > 0].tolist()), lowered(text)
     chars = list(text := text.encode(errors="replace").decode())
-    for word in _words_in(text, encoder.tokenizer().encode(text).offsets):
+    for word in _words_in(text, pieces_and_spans(text)[1]):
         if word.term in terms:
             chars[word.start : word.stop] = " " * len(word.text)
     return "".join(chars)
@@ -115,10 +116,10 @@ def is_english(passage: str) -> bool:
 
 def _meaning_and_words(cased: str, language: str) -> tuple[bytes, bytes]:
     passage = lowered(cased)
-    pieces = encoder.tokenizer().encode(passage)
-    ids = pieces.ids[: encoder.MAX_PIECES]
+    ids, all_spans = pieces_and_spans(passage)
+    ids = ids[: encoder.MAX_PIECES]
     middle, last = encoder.encode(ids)
-    spans = np.array(pieces.offsets[: len(ids)], int).reshape(-1, 2)
+    spans = np.array(all_spans[: len(ids)], int).reshape(-1, 2)
     words = sorted(word for word in _words_in(passage, spans.tolist()) if word.start < spans[-1, 1])
     found = np.zeros(len(words), WORD_TYPE)
     if words:

@@ -1,7 +1,6 @@
 """What can be said of a passage with no transformer: its terms, and the sum of its pieces' vectors."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -10,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.compiling import kernel
-from rumorwatch.core.matching.encoder import Floats, in_bytes, rarities_of, static_table, tokenizer
+from rumorwatch.core.matching.encoder import Floats, in_bytes, rarities_of, tables
+from rumorwatch.core.matching.pieces import pieces_of
 from rumorwatch.core.matching.words import lowered, terms_of
 
 SIZE = 256
 _MOST_REMEMBERED = 30_000
-_LONGEST_REMEMBERED = 16  # characters of a word
 _COMMON = 3.5  # a term that is less rare than this, being in 3% of texts, finds nothing
 
 Ints = NDArray[np.int64]
@@ -57,8 +56,9 @@ _latest: dict[int, Sketch] = {}
 def sketches_of(passages: Sequence[str]) -> Sketches:
     passages = list(map(lowered, passages))
     terms, rows = _flat([sorted(set(terms_of(each))) for each in passages])
-    pieces = _flat(list(map(_pieces_of, passages)))
-    return Sketches(terms, rows, in_bytes(_sums(*pieces, *static_table(), len(passages))))
+    pieces = _flat(list(map(pieces_of, passages)))
+    sums = _sums(*pieces, tables()["static"], tables()["static_scales"][:, 0], len(passages))
+    return Sketches(terms, rows, in_bytes(sums))
 
 
 def sketches_of_posts(passages: Sequence[str]) -> Sketches:
@@ -103,22 +103,6 @@ def cosines_of(one: Sketch, other: Sketch) -> tuple[float, float]:
     return float(weights[order[shared]] @ weights[order[shared + 1]]), float(vector_cosines(*both.vectors))
 
 
-def _pieces_of(passage: str) -> list[int]:
-    """As the tokenizer would cut it, but word by word, so that common words are cut only once."""
-    return [
-        piece
-        for word in passage.split()
-        for piece in (_cut_lately if len(word) <= _LONGEST_REMEMBERED else _cut)(word)
-    ]
-
-
-def _cut(word: str) -> list[int]:
-    return [piece.id for piece in tokenizer().model.tokenize(f"▁{word}")]
-
-
-_cut_lately = lru_cache(_MOST_REMEMBERED)(_cut)
-
-
 def _flat(lists: Sequence[Sequence[int]]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     rows = np.repeat(np.arange(len(lists)), list(map(len, lists)) or 0)
     return np.fromiter(chain.from_iterable(lists), "<u4", len(rows)), rows
@@ -128,9 +112,11 @@ def _flat(lists: Sequence[Sequence[int]]) -> tuple[NDArray[np.uint32], NDArray[n
 def _sums(
     pieces: NDArray[Any], rows: NDArray[Any], table: NDArray[Any], scales: Floats, count: int
 ) -> Floats:
+    """`table` has two values to a byte, which `encoder.levels_of` explains."""
     sums = np.zeros((count, SIZE), np.float32)
     for at, piece in enumerate(pieces):
-        total, vector, scale = sums[rows[at]], table[piece], scales[piece]
-        for axis in range(SIZE):
-            total[axis] += scale * vector[axis]
+        total, packed, scale = sums[rows[at]], table[piece], scales[piece]
+        for axis in range(SIZE // 2):
+            total[2 * axis] += scale * np.float32((packed[axis] >> 4) * 2 - 15)
+            total[2 * axis + 1] += scale * np.float32((packed[axis] & 15) * 2 - 15)
     return sums

@@ -12,9 +12,10 @@ from rumorwatch.core.text.passages import PASSAGE_CHARS, passages
 _STEM_CHARS = 5
 
 HAN = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # with kana and Thai, which have no spaces either
+_WORD = r"{0}+(?:'{0}+|(?<=\d)[,.:/]\d+)*"
 # Python's \w leaves out the vowel signs of India's scripts.
-_LETTER = rf"(?:[^\W_{HAN}]|[\u0900-\u0963\u0966-\u0dff])"
-WORD = re.compile(rf"{_LETTER}+(?:'{_LETTER}+|(?<=\d)[,.:/]\d+)*")
+WORD = re.compile(_WORD.format(rf"(?:[^\W_{HAN}]++|[\u0900-\u0963\u0966-\u0dff])"))
+_ASCII_WORD = re.compile(_WORD.format("[a-z0-9]"))  # quicker
 _HAN_PAIR = re.compile(rf"(?=([{HAN}]{{2}}))")
 _NOISE = re.compile(
     r"https?://[!-~]*|pic\.twitter\.com/\w+|www\.[!-~]+|@[\w.-]{1,40}|\[[\u4e00-\u9fff]{1,4}\]|\bRT\b|\{%|%\}"
@@ -71,7 +72,7 @@ def term_of(word: str) -> int:
 
 def terms_of(passage: str) -> list[int]:
     """Of a passage in lower case: its words' stems or, in a script with no spaces, pairs of characters."""
-    terms = list(map(term_of, WORD.findall(unaccented(passage))))
-    if not passage.isascii():
-        terms += [crc32(pair.encode()) for pair in _HAN_PAIR.findall(passage)]
-    return terms
+    if passage.isascii():
+        return list(map(term_of, _ASCII_WORD.findall(passage)))
+    words, pairs = WORD.findall(unaccented(passage)), _HAN_PAIR.findall(passage)
+    return [*map(term_of, words), *map(crc32, map(str.encode, pairs))]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
+from sentencepiece import SentencePieceProcessor
 
 from rumorwatch.core.matching.encoder import Floats
 
@@ -19,14 +19,14 @@ _PIECES_OF_ANOTHER = 90_000
 Phrase = tuple[int, ...]
 
 
-def phrases_of(languages: dict[str, list[str]], tokenizer: Tokenizer) -> list[Phrase]:
+def phrases_of(languages: dict[str, list[str]], cutter: SentencePieceProcessor) -> list[Phrase]:
     """Short runs of whole words, which teach more than whole posts do for the same work."""
     rng, phrases = random.Random(0), list[Phrase]()
     for code, passages in languages.items():
         left = _PIECES_OF_A_LANGUAGE.get(code, _PIECES_OF_ANOTHER)
         for passage in rng.sample(passages, len(passages)):
-            encoded, start = tokenizer.encode(passage), 0
-            ids, pieces = encoded.ids, encoded.tokens
+            ids, start = cutter.encode(passage), 0
+            pieces = cutter.encode(passage, return_type=str)
             while start < len(ids):
                 stop = start + rng.choice(_PHRASE_PIECES)
                 while stop < len(ids) and "▁" != pieces[stop][0] < "\u0e00":

@@ -1,6 +1,5 @@
 """Shrinks a multilingual sentence encoder to what the matcher bundles, and distils word vectors from it."""
 
-import gzip
 import json
 import re
 from collections import Counter, defaultdict
@@ -14,7 +13,8 @@ import torch
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from transformers import AutoModel
 
 from rumorwatch.core.matching.encoder import TAUGHT_LANGUAGES
@@ -58,29 +58,34 @@ def shares_of(by_language: Sequence[Sequence[Sequence[int]]]) -> dict[int, float
     return shares
 
 
-def trimmed_tokenizer(languages: dict[str, list[str]]) -> tuple[dict[str, Any], list[int]]:
+def cutter_of(vocabulary: Sequence[tuple[str, float]]) -> SentencePieceProcessor:
+    """Takes each piece with its log probability. The first are three marks, and "unknown"."""
+    model, kinds = ModelProto(normalizer_spec={"name": "identity"}), ["CONTROL"] * 3 + ["UNKNOWN"]
+    for at, (piece, score) in enumerate(vocabulary):
+        model.pieces.add(piece=piece, score=score, type=kinds[at] if at < _SPECIAL else "NORMAL")
+    return SentencePieceProcessor(model_proto=model.SerializeToString(), num_threads=1)
+
+
+def trimmed_cutter(languages: dict[str, list[str]]) -> tuple[SentencePieceProcessor, list[int]]:
     """With the pieces that the corpus or the base model finds commonest, and their old ids.
 
     It reads lower case, and takes each piece in its commonest case: "papst" is the base model's "Papst".
     """
     spec = json.loads(Path(hf_hub_download(BASE, "tokenizer.json")).read_text())
-    spec |= {"truncation": None, "padding": None, "added_tokens": [], "post_processor": None}
-    spec |= {"normalizer": None, "decoder": None}
     cases: dict[str, tuple[float, int]] = {}
     for old_id, (piece, score) in enumerate(spec["model"]["vocab"]):
         if piece == piece.lower() or (piece[0] == "▁" and len(piece) > 3):
             cases[piece.lower()] = max(cases.get(piece.lower(), (-99, 0)), (round(score, 3), old_id))
-    vocabulary = spec["model"]["vocab"] = [(piece, score) for piece, (score, _) in cases.items()]
-    full = Tokenizer.from_str(json.dumps(spec))
+    vocabulary = [(piece, score) for piece, (score, _) in cases.items()]
+    full = cutter_of(vocabulary)
     worth = np.exp([score for _, score in vocabulary]) * [3 * _favour(piece) for piece in cases]
     for code, passages in languages.items():
-        ids = np.concatenate([each.ids for each in full.encode_batch_fast(passages)]).astype(int)
+        ids = np.concatenate(full.encode(passages)).astype(int)
         weight = (len(passages) / 10_000) ** 0.7 * (1 if code in TAUGHT_LANGUAGES else 0.1)
         worth += np.bincount(ids, minlength=len(worth)) / len(ids) * weight
     worth[:_SPECIAL] = np.inf
     kept = sorted(np.argsort(-worth, kind="stable")[:_PIECES].tolist())
-    spec["model"]["vocab"] = [vocabulary[at] for at in kept]
-    return spec, [cases[vocabulary[at][0]][1] for at in kept]
+    return cutter_of([vocabulary[at] for at in kept]), [cases[vocabulary[at][0]][1] for at in kept]
 
 
 def _favour(piece: str) -> float:
@@ -117,10 +122,10 @@ class _Layers(torch.nn.Module):
 
 def shrink(data: Path, out: Path) -> None:
     languages = passages_by_language(data)
-    spec, kept = trimmed_tokenizer(languages)
-    (out / "tokenizer.json.gz").write_bytes(gzip.compress(json.dumps(spec).encode(), mtime=0))
-    tokenizer, piece_shares = Tokenizer.from_str(json.dumps(spec)), np.zeros(len(kept), np.float32)
-    found = shares_of([[each.ids for each in tokenizer.encode_batch_fast(x)] for x in languages.values()])
+    cutter, kept = trimmed_cutter(languages)
+    (out / "pieces.model").write_bytes(cutter.serialized_model_proto())
+    piece_shares = np.zeros(len(kept), np.float32)
+    found = shares_of(list(map(cutter.encode, languages.values())))
     piece_shares[list(found)] = list(found.values())
     terms = dict(sorted(shares_of([list(map(terms_of, each)) for each in languages.values()]).items()))
 
@@ -133,7 +138,7 @@ def shrink(data: Path, out: Path) -> None:
     (out / "encoder.onnx").write_bytes(quantised_onnx(_Layers(model, mean), inputs, axes, outputs))
     tables = {
         **packed("embeddings", embeddings - mean),
-        **packed("static", distil(model, kept, piece_shares, phrases_of(taught, tokenizer))),
+        **packed("static", distil(model, kept, piece_shares, phrases_of(taught, cutter))),
         "piece_rarities": -np.log(piece_shares + 2e-5).astype(np.float16),
         "terms": np.array(list(terms), np.uint32),
         "term_rarities": -np.log(np.array(list(terms.values())) + 2e-5).astype(np.float16),

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from rumorwatch.core.matching.encoder import MAX_PIECES, encode, tokenizer
+from rumorwatch.core.matching.encoder import MAX_PIECES, encode
+from rumorwatch.core.matching.pieces import pieces_and_spans
 from rumorwatch.core.matching.reading import MEANING_SIZE, SENSE_SIZE
 from rumorwatch.core.matching.words import HAN, WORD, lowered, passages_of, plain_text
 from rumorwatch.replay.matcher.corpus import ORDINARY, Part, posts_in, rows_of
@@ -157,10 +158,10 @@ def examples(data: Path, rng: random.Random) -> Iterator[Marked]:
 
 def encoded(example: Marked) -> tuple[torch.Tensor, torch.Tensor]:
     """The pieces' vectors, and their two labels."""
-    pieces = tokenizer().encode(lowered(example.text))
-    spans = [slice(*span) for span in pieces.offsets[:MAX_PIECES]]
+    pieces, offsets = pieces_and_spans(lowered(example.text))
+    spans = [slice(*span) for span in offsets[:MAX_PIECES]]
     labels = [[0, 0], *([max(example.names[at]), max(example.denials[at])] for at in spans), [0, 0]]
-    return torch.from_numpy(np.hstack(encode(pieces.ids[:MAX_PIECES]))).half(), torch.tensor(labels).float()
+    return torch.from_numpy(np.hstack(encode(pieces[:MAX_PIECES]))).half(), torch.tensor(labels).float()
 
 
 class Tagger(torch.nn.Module):

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from rumorwatch.core.matching.encoder import in_bytes, static_table, tokenizer
+from rumorwatch.core.matching.encoder import in_bytes, levels_of, tables
 from rumorwatch.core.matching.known import KNOWN, KnownClaim, KnownClaims, notes_of
+from rumorwatch.core.matching.pieces import pieces_and_spans
 from rumorwatch.core.matching.reading import read
 from rumorwatch.core.matching.retrieval import SketchIndex
 from rumorwatch.core.matching.screening import closeness
@@ -102,10 +103,16 @@ def test_an_earthquake_elsewhere_is_not_the_known_one():
 
 
 @pytest.mark.parametrize("post", [*POSTS, "a" * 90, "naïve — “quoted” 12,5% ١٢ नहीं"], ids=len)
-def test_cutting_a_passage_word_by_word_gives_the_tokenizers_pieces(post):
-    table, scales = static_table()
-    pieces = tokenizer().encode(post.lower()).ids
-    assert sketches_of([post]).vectors[0] == pytest.approx(in_bytes(scales[pieces] @ table[pieces]), abs=1)
+def test_a_sketchs_vector_is_the_sum_of_its_pieces(post):
+    pieces = pieces_and_spans(post.lower())[0]
+    expected = tables()["static_scales"][pieces, 0] @ levels_of(tables()["static"][pieces])
+    assert sketches_of([post]).vectors[0] == pytest.approx(in_bytes(expected), abs=1)
+
+
+@pytest.mark.parametrize("text", ["the dam burst", " the\n\tdam  burst ", "naïve 漂白剂 \U0001f9a9 नहीं", ""])
+def test_the_spans_of_pieces_hold_every_letter_and_no_space(text):
+    held = {at for span in pieces_and_spans(text)[1] for at in range(*span)}
+    assert held == {at for at, char in enumerate(text) if not char.isspace()}
 
 
 def test_after_any_changes_the_index_finds_what_a_plain_search_does():
