@@ -43,7 +43,7 @@ def tables() -> dict[str, NDArray[Any]]:
 
 @cache
 def network(name: str) -> Any:
-    return open_network(weights_file(f"{name}.onnx"), fuses_norms=True)
+    return open_network(weights_file(f"{name}.onnx"))
 
 
 def levels_of(packed: NDArray[np.uint8]) -> NDArray[np.int8]:

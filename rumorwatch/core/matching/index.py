@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from rumorwatch.core.matching.imprints import Imprint, signature_in
 from rumorwatch.core.matching.retrieval import Hit, SketchIndex
-from rumorwatch.core.matching.screening import is_worth_reading, may_be_copies
+from rumorwatch.core.matching.screening import are_alike, may_be_copies, may_be_translation
 from rumorwatch.core.matching.signatures import bands_of, signatures_of
 from rumorwatch.core.matching.sketches import SIZE, Sketch, Sketches, sketches_of_posts
 from rumorwatch.core.matching.words import passages_of
 
 _MOST_CANDIDATES, _MOST_ROWS = 6, 24
+_LEAST_CLOSENESS = 0.35  # the gate is for posts that allude to a claim, and a copy must come closer
 
 
 class ClaimIndex:
@@ -77,7 +78,8 @@ class ClaimIndex:
         return passed
 
     def _is_worth_reading(self, hit: Hit, passage: str) -> bool:
-        return is_worth_reading(hit.overlap, len(self._languages), passage, self._languages[hit.key])
+        is_alike = hit.closeness >= _LEAST_CLOSENESS and are_alike(hit.overlap, len(self._languages))
+        return bool(is_alike) or may_be_translation(passage, self._languages[hit.key])
 
     def _remove(self, claim_id: str) -> None:
         if self._held.pop(claim_id, None) is not None:

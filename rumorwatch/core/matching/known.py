@@ -9,7 +9,7 @@ import numpy as np
 from rumorwatch.core.matching.pairs import Pair, Relation
 from rumorwatch.core.matching.reading import language_in
 from rumorwatch.core.matching.retrieval import Hit, SketchIndex
-from rumorwatch.core.matching.screening import is_worth_reading, may_be_asserted
+from rumorwatch.core.matching.screening import are_alike, doubt_of, may_be_asserted, may_be_translation
 from rumorwatch.core.matching.second_look import Look, reading_of
 from rumorwatch.core.matching.sketches import Sketch, sketches_of, sketches_of_posts
 from rumorwatch.core.matching.words import passages_of, with_handles_spelt
@@ -80,8 +80,10 @@ def sketches_of_claims(claims: Sequence[KnownClaim]) -> list[Sketch]:
     return sketches_of(list(map(wording_of, claims))).apart()
 
 
-def look_at(passage: str, claim: KnownClaim, hit: Hit) -> Look:
-    return Look(passage, statement_of(claim), wording_of(claim), float(hit.overlap.odds()))
+def look_at(passage: str, claim: KnownClaim, hit: Hit, crowd: int = 1) -> Look:
+    """`crowd` is the number of claims among which it was found."""
+    gate_odds = float(hit.overlap.odds())
+    return Look(passage, statement_of(claim), wording_of(claim), gate_odds, doubt_of(gate_odds, crowd))
 
 
 class KnownClaims:
@@ -117,7 +119,7 @@ class KnownClaims:
         passages, looked_at = passages_of(with_handles_spelt(text)), max(most, _LOOKED_AT_IN_A_SEARCH)
         hits = zip(passages, self._index.search(sketches_of_posts(passages), looked_at), strict=True)
         looks = self._looks([(hit, passage) for passage, row in hits for hit in row], looked_at)
-        findings = [self._finding(claim, look, passages) for claim, look in looks[:most]]
+        findings = [self._finding(claim, look, passages) for claim, look in _likeliest_first(looks)[:most]]
         return sorted(findings, key=lambda each: -each.similarity)
 
     def _match(self, found: Sequence[tuple[Hit, str]], passages: Sequence[str]) -> KnownClaimMatch | None:
@@ -128,9 +130,15 @@ class KnownClaims:
         looks = self._looks(
             [each for each in found if each[0].closeness >= closest - _FAR_BEHIND], _LOOKED_AT
         )
+        # The others could only change which claim is named, unless one of them is true.
+        is_settled = looks and looks[0][1].is_sure and not any(claim.is_true for claim, _ in looks)
+        if is_settled and (match := _asserted([self._finding(*looks[0], passages)])):
+            return match
         # Lazily, since the first is usually the match and the others need then not be read word by word.
         return _asserted(
-            self._finding(claim, look, passages) for claim, look in looks if not look.is_hopeless
+            self._finding(claim, look, passages)
+            for claim, look in _likeliest_first(looks)
+            if not look.is_hopeless
         )
 
     def _claim(self, hit: Hit) -> KnownClaim:
@@ -138,20 +146,24 @@ class KnownClaims:
 
     def _is_worth_a_look(self, hit: Hit, passage: str) -> bool:
         languages = map(language_in, [statement_of(self._claim(hit))])  # detected only if needed
-        return is_worth_reading(hit.overlap, len(self), passage, languages)
+        return bool(are_alike(hit.overlap, len(self))) or may_be_translation(passage, languages)
 
     def _looks(self, found: Sequence[tuple[Hit, str]], most: int) -> list[tuple[KnownClaim, Look]]:
-        """At the closest claims, each with its closest passage. The likeliest comes first."""
+        """At the closest claims, each with its closest passage. The closest comes first."""
         looks: dict[str, tuple[KnownClaim, Look]] = {}
-        for hit, passage in sorted(found, key=lambda each: -each[0].closeness):
+        for hit, passage in sorted(found, key=lambda each: (-each[0].closeness, each[0].key)):
             if len(looks) < most and hit.key not in looks:
                 claim = self._claim(hit)
-                looks[hit.key] = claim, look_at(passage, claim, hit)
-        return sorted(looks.values(), key=lambda each: (-each[1].first_odds, each[0].id))
+                looks[hit.key] = claim, look_at(passage, claim, hit, len(self))
+        return list(looks.values())
 
     def _finding(self, claim: KnownClaim, look: Look, passages: Sequence[str]) -> Finding:
         is_similar = look.similarity >= least_similarity(len(self))
         return Finding(claim, look.relation(passages) if is_similar else "other", look.similarity)
+
+
+def _likeliest_first(looks: Iterable[tuple[KnownClaim, Look]]) -> list[tuple[KnownClaim, Look]]:
+    return sorted(looks, key=lambda each: (-each[1].first_odds, each[0].id))
 
 
 def _asserted(findings: Iterable[Finding]) -> KnownClaimMatch | None:

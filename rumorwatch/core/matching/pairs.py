@@ -112,11 +112,13 @@ class Pair:
         is_weighty = known.weights @ replaced >= 0.1 * total
         return bool(is_weighty or (replaced & known.having(Role.NAME | Role.TIME)).any())
 
+    def shares_in_common(self) -> list[float]:
+        """How much of the new text is in the known one word for word, and how much of that in the new."""
+        return [float(x.weights @ (x.best == 1) / (x.weights.sum() or 1)) for x in (self._new, self._known)]
+
     def alters(self) -> bool:
         """`replaces`, for a fact-checker's wording, from which any post differs by a word or two."""
-        new, known = (
-            side.weights @ (side.best == 1) / (side.weights.sum() or 1) for side in (self._new, self._known)
-        )
+        new, known = self.shares_in_common()
         is_copy = new >= 0.55 or known >= 0.85
         return self.replaces() and bool(is_copy or self.swaps(Role.NAME) or self.swaps(Role.TIME))
 

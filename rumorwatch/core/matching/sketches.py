@@ -1,6 +1,7 @@
 """What can be said of a passage with no transformer: its terms, and the sum of its pieces' vectors."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rumorwatch.core.compiling import kernel
-from rumorwatch.core.matching.encoder import Floats, in_bytes, rarities_of, tables
+from rumorwatch.core.matching.encoder import Floats, in_bytes, rarities_of, tables, unit
 from rumorwatch.core.matching.pieces import pieces_of
 from rumorwatch.core.matching.words import lowered, terms_of
 
@@ -56,9 +57,8 @@ _latest: dict[int, Sketch] = {}
 def sketches_of(passages: Sequence[str]) -> Sketches:
     passages = list(map(lowered, passages))
     terms, rows = _flat([sorted(set(terms_of(each))) for each in passages])
-    pieces = _flat(list(map(pieces_of, passages)))
-    sums = _sums(*pieces, tables()["static"], tables()["static_scales"][:, 0], len(passages))
-    return Sketches(terms, rows, in_bytes(sums))
+    sums, drift = _sums_of(list(map(pieces_of, passages))), _drift()
+    return Sketches(terms, rows, in_bytes(sums - (sums * drift).sum(axis=1, keepdims=True) * drift))
 
 
 def sketches_of_posts(passages: Sequence[str]) -> Sketches:
@@ -101,6 +101,16 @@ def cosines_of(one: Sketch, other: Sketch) -> tuple[float, float]:
     order = np.argsort(terms, kind="stable")
     shared = np.flatnonzero(terms[order][1:] == terms[order][:-1])
     return float(weights[order[shared]] @ weights[order[shared + 1]]), float(vector_cosines(*both.vectors))
+
+
+@cache
+def _drift() -> Floats:
+    """The direction that rare pieces share. Left in, it makes all texts with odd words look alike."""
+    return unit(_sums_of([range(len(tables()["static"]))]))
+
+
+def _sums_of(pieces: Sequence[Sequence[int]]) -> Floats:
+    return _sums(*_flat(pieces), tables()["static"], tables()["static_scales"][:, 0], len(pieces))
 
 
 def _flat(lists: Sequence[Sequence[int]]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

@@ -7,16 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def open_network(path: Path, fuses_norms: bool = False) -> Any:
-    """On one thread. It takes a path, since ONNX Runtime would keep a network's bytes beside its own copy.
-
-    Fusing each layer's norm with the sum before it is slower, and rounds a little differently.
-    """
+def open_network(path: Path) -> Any:
+    """On one thread. It takes a path, since ONNX Runtime would keep a network's bytes beside its own copy."""
     import onnxruntime  # slow to import, and most commands never need it
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    disabled = [] if fuses_norms else ["SkipLayerNormFusion"]
+    disabled = ["SkipLayerNormFusion"]  # the fused step is slower than its parts
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=disabled)
 
 

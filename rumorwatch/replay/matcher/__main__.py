@@ -1,4 +1,4 @@
-"""Builds the matcher's weights from public data, in half an hour on one core. See docs/known-claims.md."""
+"""Builds the matcher's weights from public data, in 40 minutes of one core. See docs/known-claims.md."""
 
 import argparse
 from pathlib import Path

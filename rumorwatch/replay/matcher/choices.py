@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rumorwatch.core.matching.known import KnownClaim, wording_of
+from rumorwatch.core.matching.known import KnownClaim, statement_of, wording_of
 from rumorwatch.core.matching.reading import is_english
 from rumorwatch.core.matching.words import passages_of
 from rumorwatch.replay.matcher.candidates import Candidate, candidates_of, of_claimed_posts, of_ordinary_posts
@@ -16,6 +16,8 @@ from rumorwatch.replay.matcher.tagging import framed, frames, with_names
 _SUSPECTS = {ORDINARY[0]: 2400, ORDINARY[1]: 1200}  # the ordinary posts that come closest to a claim
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}(?: [A-Z][a-z]+)*")
 _VERB = re.compile(r"\b(?:is|are|was|were|has|have|will|can)\b(?!')")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_ASKS = re.compile(r"^(?:Did|Does|Do|Will|Has) (?!This|These|a Photo|a Video)(.{35,})\?$")
 _NEGATION = re.compile(r"\b(?:not?|never)\b|n't", re.IGNORECASE)
 _DEBUNKING = re.compile(r"false|untrue|fabricat|hoax|debunk|fact.check|unfounded|fake|rumou?r", re.IGNORECASE)
 
@@ -54,6 +56,8 @@ class Choices:
             *(choice for each in self._rng.sample(self._short, 350) for choice in self._negated(each)),
             *map(self._half_told, self._rng.sample(self._short, 250)),
             *self._headlines(),
+            *self._in_passing(),
+            *(choice for each in self._rng.sample(self._short, 200) for choice in self._redated(each)),
         ]
 
     def _worded(self, claim: KnownClaim) -> str:
@@ -104,6 +108,26 @@ class Choices:
         """It starts as the claim does, and goes on to say something else."""
         words, other = passages_of(claim.claim)[0].split(), self._rng.choice(self._suspects).passage.split()
         return Choice(" ".join(words[: len(words) * 2 // 5] + other[-8:]), None, [self._worded(claim)])
+
+    def _redated(self, claim: KnownClaim) -> Iterator[Choice]:
+        """A post may leave out its claim's year, but not give another."""
+        plain = passages_of(claim.claim)[0].rstrip(".")
+        if not _YEAR.search(plain):
+            dated, redated = (f"{plain} in {year}" for year in self._rng.sample(range(2005, 2027), 2))
+            post = self._rng.choice([plain, dated])
+            yield Choice(post, dated, [redated] * (post == dated), False)
+
+    def _in_passing(self) -> Iterator[Choice]:
+        """A title that asks, turned into chat. Like most posts, it leaves out its claim's details."""
+        asking = [each for each in self._snopes if _ASKS.match(each.title or "")]
+        claims = self._rng.sample(asking, min(600, len(asking)))
+        posts = [{"text": _ASKS.sub(r"\1", each.title or ""), "matches": [each.id]} for each in claims]
+        for claim, found in zip(claims, candidates_of(posts, self._snopes, 4), strict=True):
+            chat = self._rng.choice(self._suspects).passage.split()
+            parts = [found[0].passage, " ".join(chat[-self._rng.randint(1, 8) :])]
+            rival = self._rng.choice([each.claim for each in found if not each.is_own])
+            own, other = statement_of(claim), statement_of(rival)
+            yield Choice(". ".join(self._rng.sample(parts, 2)), own, [other])
 
     def _headlines(self) -> Iterator[Choice]:
         """A title is a real retelling of its claim, and one that starts with "No," a real denial."""

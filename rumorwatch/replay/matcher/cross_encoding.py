@@ -19,6 +19,7 @@ BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MAX_PIECES = 144  # of a pair
 _PIECES_OF_A_BATCH = 1400
 _EPOCHS = 3
+_WRONG_LABELS = 0.03
 
 Encoded = tuple[Choice, list[Encoding]]  # the post paired with each claim, its own first
 
@@ -59,6 +60,11 @@ def batches_of(choices: Sequence[Choice], tokenizer: Tokenizer, rng: random.Rand
     return rng.sample(batches, len(batches))
 
 
+def doubting(loss: torch.Tensor) -> torch.Tensor:
+    """Bounds a log loss, since some ordinary posts do repeat a claim, and some tweets do not state theirs."""
+    return -torch.log(torch.exp(-loss) + _WRONG_LABELS)
+
+
 def losses(model: CrossEncoder, batch: Sequence[Encoded]) -> Iterator[torch.Tensor]:
     """A post's own claim must beat its rivals, and each pair must fall on its own side of even odds."""
     pairs = [pair for _, each in batch for pair in each]
@@ -69,9 +75,10 @@ def losses(model: CrossEncoder, batch: Sequence[Encoded]) -> Iterator[torch.Tens
     for (choice, _), odds in zip(batch, every.split([len(each) for _, each in batch]), strict=True):
         about, denial = odds.T
         if choice.own:
-            yield softplus(-about[0]) - about.log_softmax(0)[0] + 0.3 * softplus(about[1:]).sum()
+            yield doubting(softplus(-about[0])) + doubting(-about.log_softmax(0)[0])
+            yield 0.3 * doubting(softplus(about[1:])).sum()
         else:
-            yield softplus(about).sum()
+            yield doubting(softplus(about)).sum()
         if choice.denies is not None:
             yield 0.7 * softplus(-denial[0] if choice.denies else denial[0])
 

@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 from sentencepiece import SentencePieceProcessor
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 from transformers import AutoModel
 
 from rumorwatch.core.matching.encoder import TAUGHT_LANGUAGES

@@ -4,13 +4,12 @@ import random
 
 import pytest
 
-from rumorwatch.core.matching.encoder import in_bytes, levels_of, tables
 from rumorwatch.core.matching.known import KNOWN, KnownClaim, KnownClaims, notes_of
 from rumorwatch.core.matching.pieces import pieces_and_spans
 from rumorwatch.core.matching.reading import read
 from rumorwatch.core.matching.retrieval import SketchIndex
 from rumorwatch.core.matching.screening import closeness
-from rumorwatch.core.matching.second_look import reading_of
+from rumorwatch.core.matching.second_look import Look, reading_of
 from rumorwatch.core.matching.sketches import cosines_of, sketches_of
 from tests.core.matching.test_comparing import FILLER
 
@@ -102,11 +101,26 @@ def test_an_earthquake_elsewhere_is_not_the_known_one():
     assert list(map(bool, known.match(posts))) == [True, False]
 
 
-@pytest.mark.parametrize("post", [*POSTS, "a" * 90, "naïve — “quoted” 12,5% ١٢ नहीं"], ids=len)
-def test_a_sketchs_vector_is_the_sum_of_its_pieces(post):
-    pieces = pieces_and_spans(post.lower())[0]
-    expected = tables()["static_scales"][pieces, 0] @ levels_of(tables()["static"][pieces])
-    assert sketches_of([post]).vectors[0] == pytest.approx(in_bytes(expected), abs=1)
+@pytest.mark.parametrize(
+    ("post", "relation"),
+    [
+        ("WOW Walmart Is Closing All Of Its Stores In Cali via Patriot News", "same"),
+        ("Walmart is closing all of its stores in Texas", "variant"),
+        ("Walmart is reopening all of its stores in California", "variant"),
+    ],
+)
+def test_another_word_for_a_name_makes_no_variant_but_another_name_does(post, relation):
+    claim = "Walmart is closing all of its stores in California"
+    assert Look(post, claim, claim, gate_odds=0, doubt=0).relation([post]) == relation
+
+
+def test_texts_are_not_close_merely_for_having_rare_words():
+    one, other = sketches_of(["Naugahyde, Groucho and Heinz", "Der TSV Leinzell in Gießen"]).apart()
+    assert cosines_of(one, other)[1] < 0.35
+
+
+def test_a_sketchs_vector_does_not_depend_on_the_batch():
+    assert sketches_of(list(POSTS)).apart() == [sketches_of([post]).apart()[0] for post in POSTS]
 
 
 @pytest.mark.parametrize("text", ["the dam burst", " the\n\tdam  burst ", "naïve 漂白剂 \U0001f9a9 नहीं", ""])
