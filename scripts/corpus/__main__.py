@@ -1,9 +1,10 @@
-"""python -m scripts.corpus DATA OUT: writes an archive for each source, in five folders of OUT.
+"""python -m scripts.corpus DATA OUT: writes an archive for each source, in six folders of OUT.
 
 roots     lone posts, which the reader and the screens learn from
+practice  more claims, which only a reader's teacher labels
 review    made-up posts for the reader's second pass
 threads   threads with rumour labels or stances
-teacher   more stance labels, which only the teacher learns from
+teacher   more stance labels, which only the stance teacher learns from
 left-out  sources that no model learns from
 """
 
@@ -21,7 +22,7 @@ from scripts.corpus.made_up import (
     with_bystanders,
     written_posts,
 )
-from scripts.corpus.roots import Record, lone_posts, root, without_retellings
+from scripts.corpus.roots import Record, lone_posts, root, spare_claims, without_retellings
 from scripts.corpus.threads import as_records, ced, pheme, twitter15_16
 
 
@@ -38,9 +39,9 @@ def main(data: Path, out: Path) -> None:
     posts = [record for records in sources.values() for record in records]
     unseen = [each["text"] for each in posts if each["label"] == "rumour" and each["split"] != "train"]
     unseen += [event.posts[0].text for event in left_out["twitter15-16-false"]]
-    sources |= written_posts()
-    for source in ("snopes-claims", "written-statements"):
-        sources[source] = without_retellings(sources[source], unseen)
+    spare = without_retellings({"spare": spare_claims(recent, sources)}, unseen)["spare"]
+    write("practice", "spare-claims", (record | {"label": None} for record in spare))
+    sources |= without_retellings(written_posts() | {"snopes-claims": sources["snopes-claims"]}, unseen)
     for source, records in sources.items():
         is_learnt = any(record["split"] == "train" for record in records)
         write("roots" if is_learnt else "left-out", source, records)

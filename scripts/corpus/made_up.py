@@ -31,14 +31,14 @@ def harmless_posts() -> Iterator[Record]:
 
 
 def written_posts() -> dict[str, list[Record]]:
-    """By source. Talk is a source of its own, since only an archive with no labels is ordinary traffic."""
+    """By file. Its talk is a source of its own, since only an archive with no labels is ordinary traffic."""
     sources = defaultdict(list)
     for path in sorted(Path(__file__).with_name("written").glob("*.tsv")):
         language = path.stem.partition("-")[0]
         for number, line in enumerate(path.read_text(encoding="utf-8").splitlines()):
             kind, text = line.split("\t")
             record = root(f"written-{path.stem}-{number}", text, _LABELS[kind], "train", language)
-            sources["written-talk" if kind == "talk" else "written-statements"].append(record)
+            sources[f"written-{path.stem}{'-talk' * (kind == 'talk')}"].append(record)
     return sources
 
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -59,17 +60,17 @@ def claims_of(texts: list[str]) -> list[str]:
     return claim_names([Event(text, [Post("", "", 0.0, text)]) for text in texts])
 
 
-def without_retellings(records: list[Record], held_out: list[str]) -> list[Record]:
+def without_retellings(sources: dict[str, list[Record]], held_out: list[str]) -> dict[str, list[Record]]:
     """Less the rumours that are like one of these texts, whose claims must stay unseen."""
-    texts = [record["text"] for record in records]
+    texts = [record["text"] for records in sources.values() for record in records]
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, max_df=0.05)
     matrix = vectors.fit_transform(map(wording_of, texts + held_out))
     likeness = (matrix[: len(texts)] @ matrix[len(texts) :].T).max(axis=1).toarray()[:, 0]
-    return [
-        record
-        for record, nearest in zip(records, likeness, strict=True)
-        if record["label"] != "rumour" or nearest < _RETELLING
-    ]
+    retold = set(compress(texts, likeness >= _RETELLING))
+    return {
+        source: [each for each in records if each["label"] != "rumour" or each["text"] not in retold]
+        for source, records in sources.items()
+    }
 
 
 def root(name: str, text: str, label: str | None, split: str, language: str | None = None) -> Record:
@@ -97,6 +98,17 @@ def lone_posts(recent: Path) -> dict[str, list[Record]]:
     return sources
 
 
+def spare_claims(recent: Path, sources: dict[str, list[Record]]) -> list[Record]:
+    """Claims that no source uses. Many would mislead as rumours, but a teacher can label them."""
+    used = {wording_of(record["text"]) for records in sources.values() for record in records}
+    held_out = {claim for claim, split in _snopes_splits(recent).items() if split != "train"}
+    texts = [c["claim"] for c in records_of(recent / "snopes-claims.jsonl.xz") if c["id"] not in held_out]
+    texts += [post["text"] for post in records_of(recent / "constraint.jsonl.xz")]
+    texts += [post["text"] for post in records_of(recent / "check-worthy.jsonl.xz") if post["check_worthy"]]
+    claims = (root(f"spare-{number}", text, "rumour", "train") for number, text in enumerate(texts))
+    return [each for each in claims if each["language"] == "en" and wording_of(each["text"]) not in used]
+
+
 def _fact_checked(recent: Path) -> Iterator[tuple[str, Record]]:
     posts = [
         each for each in records_of(recent / "fact-checked-posts.jsonl.xz") if each["language"] in LANGUAGES
@@ -107,10 +119,14 @@ def _fact_checked(recent: Path) -> Iterator[tuple[str, Record]]:
         yield "fact-checked-posts", root(post["id"], post["text"], "rumour", split, language)
 
 
-def _snopes(recent: Path) -> Iterator[tuple[str, Record]]:
+def _snopes_splits(recent: Path) -> dict[str, str]:
     tweets = records_of(recent / "snopes-tweets.jsonl.xz")
-    splits = {claim: part_of(claim, 0.25) for tweet in tweets for claim in tweet["matches"]}
-    for tweet in tweets:
+    return {claim: part_of(claim, 0.25) for tweet in tweets for claim in tweet["matches"]}
+
+
+def _snopes(recent: Path) -> Iterator[tuple[str, Record]]:
+    splits = _snopes_splits(recent)
+    for tweet in records_of(recent / "snopes-tweets.jsonl.xz"):
         yield "snopes-tweets", root(tweet["id"], tweet["text"], "rumour", splits[tweet["matches"][0]], "en")
     for claim in records_of(recent / "snopes-claims.jsonl.xz"):
         if splits.get(claim["id"], "train") == "train" and draw(claim["id"], 1) < _CLAIM_SHARE:
