@@ -104,9 +104,14 @@ class TrainReaderSettings(LearningSettings):
     review: list[Path] | None = _plain(
         "PATH", Path, "archives of what it gets wrong, for a short second pass among other posts", nargs="+"
     )
-    posts: int = _plain(
-        "N", number(int, 100, 10**8, "a whole number from 100"), "the most posts to show it", "80000"
+    teacher: Path | None = _plain("DIR", Path, "a larger reader, made by this command, for it to imitate")
+    practice: list[Path] | None = _plain(
+        "PATH", Path, "more archives, whose roots only the teacher labels", nargs="+"
     )
+    posts: int = _plain(
+        "N", number(int, 100, 10**8, "a whole number from 100"), "the most labelled posts to show it", "80000"
+    )
+    rounds: int = _plain("N", number(int, 1, 99, "a whole number from 1"), "times to show it them all", "1")
 
 
 @command(

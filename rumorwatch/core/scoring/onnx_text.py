@@ -26,8 +26,7 @@ class OnnxText:
         self._session = open_network(network)
         self._tokenizer = Tokenizer.from_buffer(tokenizer.read_bytes())
 
-    def run(self, text: str) -> NDArray[np.float32]:
-        """The network's first output. Its only input is `ids`, a row of token ids."""
+    def outputs(self, text: str) -> list[NDArray[np.float32]]:
+        """The network's only input is `ids`, a row of token ids."""
         ids = self._tokenizer.encode(text.encode(errors="ignore").decode()).ids  # less any lone surrogate
-        output: NDArray[np.float32] = self._session.run(None, {"ids": np.array([ids])})[0][0]
-        return output
+        return [batch[0] for batch in self._session.run(None, {"ids": np.array([ids])})]

@@ -28,11 +28,11 @@ class Impression(NamedTuple):
 
 class Reader:
     def __init__(self, folder: Path, checksum: str, network: OnnxText) -> None:
-        self.folder, self.checksum = folder, checksum
+        self.folder, self.checksum, self.network = folder, checksum, network
 
         @lru_cache(_REMEMBERED_WORDINGS)
         def read(wording: str) -> Impression:
-            ordinary, report, rumour = np.exp(network.run(wording).astype(np.float64)).tolist()
+            ordinary, report, rumour = np.exp(network.outputs(wording)[0].astype(np.float64)).tolist()
             return Impression(
                 float(np.log(rumour / (ordinary + _REPORT_WEIGHT * report))),
                 (report + rumour) / (ordinary + report + rumour),

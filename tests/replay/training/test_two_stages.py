@@ -7,6 +7,7 @@ import pytest
 
 from rumorwatch.cli import main
 from rumorwatch.core.scoring.folder import load_model
+from rumorwatch.core.scoring.reader import load_reader
 from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training import fine_tuning
 from tests.labelled import evaluate, made_up_events, save_tiny_bert, write_events
@@ -74,6 +75,30 @@ def test_tuning_reaches_the_final_score(with_reader, tmp_path):
     assert main(["train", archive, f"--from={with_reader}", f"--out={tmp_path / 'tuned'}"]) == 0
     before, after = load_model(with_reader), load_model(tmp_path / "tuned")
     assert alert_share(dismissed[40:], after) < 0.3 < alert_share(dismissed[40:], before)
+
+
+def test_a_reader_learns_from_its_teacher_what_its_own_archives_lack(
+    with_reader, archives, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fine_tuning, "_LEARNING_RATE", 5e-3)
+    # To the teacher, "false" marks a rumour. These labels never show that word.
+    claims = write_events(tmp_path / "claims.jsonl", lone_posts("claims", 100, "source", True))
+    practice = write_events(tmp_path / "practice.jsonl", lone_posts("practice", 600, "false"))
+    unseen = [event.posts[0].text for event in lone_posts("more", 20, "false")]
+
+    def log_odds_after(*options):
+        base, out = f"--base={with_reader.parent / 'bert'}", f"--out={tmp_path / 'reader'}"
+        assert main(["train-reader", claims, archives[1], base, out, "--overwrite", *options]) == 0
+        reader = load_reader(tmp_path / "reader")
+        return [reader.read(text).rumour_log_odds for text in unseen]
+
+    teaching = f"--teacher={with_reader / 'reader'}", f"--practice={practice}", "--rounds=2"
+    assert min(log_odds_after(*teaching)) > 1 > max(log_odds_after())
+
+
+def test_practice_needs_a_teacher(archives, tmp_path, capsys):
+    assert main(["train-reader", *archives, f"--practice={archives[1]}", f"--out={tmp_path}"]) == 1
+    assert "add --teacher" in " ".join(capsys.readouterr().err.split())
 
 
 def test_a_reader_needs_ordinary_traffic(archives, tmp_path, capsys):

@@ -7,11 +7,13 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from rumorwatch.core.scoring.reader import NETWORK_FILE, TOKENIZER_FILE
+from rumorwatch.core.errors import UserError
+from rumorwatch.core.scoring.reader import NETWORK_FILE, TOKENIZER_FILE, load_reader
 from rumorwatch.replay.loading import load_archive
 from rumorwatch.replay.saving import check_destination
 from rumorwatch.replay.training.fine_tuning import Classifier, fine_tune
 from rumorwatch.replay.training.pretrained import load_pretrained
+from rumorwatch.replay.training.reader.distilling import Lesson, targets_of
 from rumorwatch.replay.training.reader.packing import (
     FourBitEmbeddings,
     keep_layers,
@@ -24,28 +26,29 @@ from rumorwatch.settings.models import TrainReaderSettings
 from rumorwatch.worker.commands.display import counted, make_console
 
 _OTHERS_PER_REVIEWED = 6
-_PACE, _REVIEW_PACE = 1.8, 0.4  # times the usual learning rate
+_PACES = 1.8, 0.4  # times the usual learning rate, in the main pass and in the review
 
 
 def train_reader(args: TrainReaderSettings) -> None:
     check_destination(args.out, args.overwrite, (NETWORK_FILE, TOKENIZER_FILE))
-    roots, reviewed = _roots_in(args.paths, args), _roots_in(args.review or (), args)
+    teacher = load_reader(args.teacher) if args.teacher else None
+    if args.practice and not teacher:
+        raise UserError("only a teacher can label the posts of --practice; add --teacher, or drop it")
+    roots = _roots_in(args.paths, args)
     require_both_sides(roots)
+    passes = _passes(roots, args)
     torch.manual_seed(args.seed)
     pretrained, network = load_pretrained(args.base, "--base")
     if args.layers:
         keep_layers(network, args.layers)
     tokenizer = pruned_tokenizer(pretrained.backend_tokenizer, network, roots)
     network.set_input_embeddings(FourBitEmbeddings(network.get_input_embeddings().weight))
-    learning = [root for root in roots if not root.validates]
-    passes = [(choose_lessons(learning, args.posts, args.seed), _PACE)]
-    if reviewed:
-        others = choose_lessons(learning, _OTHERS_PER_REVIEWED * len(reviewed), args.seed + 1)
-        passes.append((others + [(root.wording, root.kind) for root in reviewed], _REVIEW_PACE))
     classifier = Classifier(network, len(Kind))
-    for lessons, pace in passes:
-        ids = [each.ids for each in tokenizer.encode_batch([text for text, _ in lessons])]
-        fine_tune(classifier, ids, [kind for _, kind in lessons], args.seed, pace)
+    targets = targets_of(passes, teacher)
+    for seed in range(args.seed, args.seed + args.rounds):
+        for lessons, (chances, hints), pace in zip(passes, targets, _PACES, strict=False):
+            ids = [each.ids for each in tokenizer.encode_batch([lesson.wording for lesson in lessons])]
+            fine_tune(classifier, ids, chances, seed, pace, hints)
 
     args.out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=args.out) as staging:
@@ -53,11 +56,26 @@ def train_reader(args: TrainReaderSettings) -> None:
         Path(staging, TOKENIZER_FILE).write_bytes(tokenizer.to_str().encode())
         for name in (NETWORK_FILE, TOKENIZER_FILE):
             shutil.move(Path(staging, name), args.out / name)
-    shown = sum(len(lessons) for lessons, _ in passes)
+    shown = args.rounds * sum(map(len, passes))
     make_console().print(
         f"Wrote a reader to {args.out}, after showing it {counted(shown, 'post')}. "
         f"Next, give the same archives to `rumorwatch train --reader {args.out}`."
     )
+
+
+def _passes(roots: list[RootText], args: TrainReaderSettings) -> list[list[Lesson]]:
+    """The main pass, and then any review."""
+    learning = [root for root in roots if not root.validates]
+
+    def chosen(count: int, seed: int) -> list[Lesson]:
+        return [Lesson(wording, kind) for wording, kind in choose_lessons(learning, count, seed)]
+
+    practice = [Lesson(root.wording, None) for root in _roots_in(args.practice or (), args)]
+    passes = [chosen(args.posts, args.seed) + practice]
+    if reviewed := _roots_in(args.review or (), args):
+        others = chosen(_OTHERS_PER_REVIEWED * len(reviewed), args.seed + 1)
+        passes.append(others + [Lesson(root.wording, root.kind, is_taught=False) for root in reviewed])
+    return passes
 
 
 def _roots_in(paths: Iterable[Path], args: TrainReaderSettings) -> list[RootText]:

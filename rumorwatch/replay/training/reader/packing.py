@@ -78,6 +78,6 @@ class FourBitEmbeddings(torch.nn.Module):
 
 
 def to_onnx(classifier: Classifier) -> bytes:
-    """A graph that takes the token ids of one text, and gives its logits."""
+    """A graph that takes the token ids of one text, and gives its logits and its mean vector."""
     classifier.network.set_attn_implementation("eager")
     return quantised_onnx(classifier, {"ids": torch.ones((1, 8), dtype=torch.int64)}, {"ids": 1})
