@@ -15,7 +15,7 @@ def roots(seed, count=60):
     """The bundled model takes every even one for a false cure, and every odd one for news."""
     rng = random.Random(seed)
     frames = [
-        "my aunt swears that {} {} tea cures it {} {}",
+        "doctors are hiding that {} {} tea cures cancer in days {} {}",
         "BREAKING: gunman reportedly holding at least 12 hostages inside {} station, witnesses say {}",
     ]
     texts = (
