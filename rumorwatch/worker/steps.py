@@ -105,6 +105,7 @@ class Steps:
         that none is ever ahead of its case.
         """
         if not (filed.notes or filed.alerts):
+            self.journal.cases.check_intact()  # or there may be nothing to file only because a case is lost
             return
         with self._timing("store"):
             self.store.check_offsets(advances)  # or the alerts may be about events that Redis has half lost

@@ -3,7 +3,7 @@
 import json
 import random
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, count
 
 import pytest
 
@@ -15,7 +15,7 @@ from rumorwatch.core.state.store import Conflict
 from rumorwatch.core.state.stored_posts import REMOVED
 from tests.core.test_threads import loose, rooted
 from tests.live import consume, open_store, produce, wait_until
-from tests.made_up import play, post, stream, tiny_model
+from tests.made_up import deletion, play, post, stream, tiny_model
 from tests.oracle import BAD_VALUES, messy_records
 
 RECORDS = messy_records(6, events=60)
@@ -106,6 +106,32 @@ def test_a_shard_that_comes_back_empty_is_rebuilt_alone(
     assert worker.metric("rumorwatch_rebuilds_total") == 1
     alerts = consume(kafka, f"{namespace}.alerts")
     assert len(alerts) == len(set(alerts))
+
+
+def test_a_batch_that_read_emptied_cases_is_redone(cluster_url, kafka, namespace, thread_worker, finish):
+    """With its case gone, a deleted root seems to need no retraction, so the batch writes no case at all."""
+    store = open_store(cluster_url, namespace)
+    node_of = store.link.client.get_node_from_key
+    home = node_of(store.link.prefix)
+    event_id = next(each for each in map(str, range(99)) if node_of(store.buckets.key_of_event(each)) != home)
+    root, batches = post("root", event=event_id), count(1)
+
+    def empty_before_second_batch(worker):
+        process = worker.steps.process
+
+        def emptying(batch, *more):
+            if batch.records and next(batches) == 2:
+                store.link.client.get_redis_connection(home).flushall()
+            return process(batch, *more)
+
+        worker.steps.process = emptying
+
+    thread_worker("--redis", cluster_url, "--threshold", 1e-6, prepare=empty_before_second_batch)
+    for entry in (root, deletion(root)):
+        produce(kafka, f"{namespace}.posts", [entry])
+        finish(redis_url=cluster_url)
+    alerts = map(json.loads, consume(kafka, f"{namespace}.alerts"))
+    assert [each["type"] for each in alerts] == ["raised", "retracted"]
 
 
 def test_records_with_no_key_are_counted_and_answered_once_despite_conflicts(

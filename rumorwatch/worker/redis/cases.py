@@ -104,6 +104,10 @@ class RedisCases:
             raise Conflict(f"the {verdict.decode()} changed")
         return [parcel] if outputs else []
 
+    def check_intact(self) -> None:
+        """Raises `Behind` where a write would."""
+        self.records([])
+
     def unpublished(self, partitions: Collection[str]) -> list[Parcel]:
         return waiting_parcels(self.link, [self._outbox], partitions)
 
