@@ -12,7 +12,8 @@ from scripts.corpus.roots import Record, root
 
 _FILLINGS = {True: 14, False: 5}  # by whether it is English
 _LABELS = {"talk": None, "news": "non-rumour", "rumour": "rumour"}
-_THREAD_REPLIES, _BYSTANDERS = 8, 20
+_THREAD_REPLIES, _BYSTANDERS = 8, 40
+_TEST_SHARE, _STOCK_BYTES = 0.1, 40
 
 
 def _written(name: str) -> dict[str, dict[str, list[str]]]:
@@ -21,6 +22,10 @@ def _written(name: str) -> dict[str, dict[str, list[str]]]:
         language: {key: re.split(r" \| |\n", text.strip()) for key, text in table.items()}
         for language, table in tables.items()
     }
+
+
+def _rows_of(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def harmless_posts() -> Iterator[Record]:
@@ -35,8 +40,7 @@ def written_posts() -> dict[str, list[Record]]:
     sources = defaultdict(list)
     for path in sorted(Path(__file__).with_name("written").glob("*.tsv")):
         language = path.stem.partition("-")[0]
-        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines()):
-            kind, text = line.split("\t")
+        for number, (kind, text) in enumerate(_rows_of(path)):
             record = root(f"written-{path.stem}-{number}", text, _LABELS[kind], "train", language)
             sources[f"written-{path.stem}{'-talk' * (kind == 'talk')}"].append(record)
     return sources
@@ -79,25 +83,21 @@ def with_bystanders(threads: Iterable[Record], posts: list[Record]) -> Iterator[
 
 
 def stance_threads(ordinary: list[Record]) -> Iterator[Record]:
-    """Each reply stands alone, beside another of its stance, and beside a sentence about something else."""
+    """The written replies, dealt out under ordinary posts. Some of the threads are kept for the test."""
     rng = random.Random(0)
-    for language, table in _written("replies.toml").items():
+    for path in sorted(Path(__file__).with_name("replies").glob("*.tsv")):
+        language, replies = path.stem, _rows_of(path)
         own = [each["text"] for each in ordinary if each["language"] == language and each["split"] != "test"]
-        asides = [each for text in own[:5000] for each in sentences_of(text) if 15 < len(each.encode()) < 70]
-        asides = asides if len(asides) > 100 else table["comment"]
-        replies = []
-        for stance, texts in table.items():
-            for text in texts:
-                replies += [(text, stance), (f"{text}{rng.choice('.!')}", stance)]
-                replies.append((f"{text}, {rng.choice(texts)}", stance))
-                for _ in range(2):
-                    replies.append((". ".join(rng.sample([text, rng.choice(asides)], 2)), stance))
+        own = own or [text for stance, text in replies if stance == "comment"]
         rng.shuffle(replies)
+        # The short ones are stock phrases, which no model should go without.
+        replies.sort(key=lambda each: len(each[1].encode()) < _STOCK_BYTES)
         for start in range(0, len(replies), _THREAD_REPLIES):
             name = f"made-up-{language}-{start}"
-            first = root(name, rng.choice(own or asides), None, "train", language)
+            split = "test" if start < _TEST_SHARE * len(replies) else "train"
+            first = root(name, rng.choice(own), None, split, language)
             yield first
-            for number, (text, stance) in enumerate(replies[start : start + _THREAD_REPLIES], 1):
+            for number, (stance, text) in enumerate(replies[start : start + _THREAD_REPLIES], 1):
                 yield {
                     "id": f"{name}-{number}",
                     "event_id": name,

@@ -61,6 +61,24 @@ def test_doubt_grows_with_distinct_accounts_and_not_with_one_that_repeats_itself
     assert not one_account.alerts
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "",
+        pytest.param(
+            "Anyway, off to lunch",
+            marks=pytest.mark.xfail(strict=True, reason="two sentences drown it; see docs/model-card.md"),
+        ),
+    ],
+)
+def test_denials_count_amid_other_talk(run, ending):
+    def amid_talk(replies):
+        return [f"My sister sent me this on the train. {each}. {ending}" for each in replies]
+
+    assert run(thread(REPORT, amid_talk(varied(DENIALS, 20)))).alerts
+    assert not run(thread(REPORT, amid_talk(varied(BLAND, 20)))).alerts
+
+
 def test_an_alert_says_what_it_rests_on(run):
     assert run(thread(CLAIM)).alerts[-1].basis == "claim"
     assert run(thread(REPORT, varied(DENIALS, 40))).alerts[0].basis == "dispute"

@@ -23,11 +23,12 @@ def test_most_rumours_of_ced_alert(ced):
     assert ced["accuracy_2h"] >= 0.90
 
 
-@pytest.mark.xfail(
-    strict=True, reason="zh has an accuracy of 0.902 and 2.4% false alarms; see docs/results.md"
-)
-def test_ced_split_by_claim(ced):
+def test_few_other_threads_of_ced_alert(ced):
     assert ced["false_alarm_rate"] <= 0.02
+
+
+@pytest.mark.xfail(strict=True, reason="zh has an accuracy of 0.902; see docs/results.md")
+def test_ced_split_by_claim(ced):
     assert all(ced["accuracy_2h"] > each["accuracy_2h"] for each in ced["baselines"].values())
 
 

@@ -29,11 +29,15 @@ def evidence_of(sums: Any) -> Any:
     return dispute + sums.push / sums.weight
 
 
+def degrees_of_doubt(log_odds: Floats) -> Floats:
+    degrees: Floats = ((NUMPY.sigmoid(log_odds) - NO_DOUBT) / (_FULL_DOUBT - NO_DOUBT)).clip(0, 1)
+    return degrees
+
+
 def doubts_in(frame: Frame, log_odds: Floats) -> Floats:
     """How much each post doubts, from 0 to 1. The root's own author never does."""
-    degrees = ((NUMPY.sigmoid(log_odds) - NO_DOUBT) / (_FULL_DOUBT - NO_DOUBT)).clip(0, 1)
     standing = np.where(frame.counted, 1, _ECHO * (frame.authors != HASH_RANGE))
-    doubts: Floats = degrees * standing * ~(frame.is_root | frame.by_root_author)
+    doubts: Floats = degrees_of_doubt(log_odds) * standing * ~(frame.is_root | frame.by_root_author)
     return doubts
 
 

@@ -26,7 +26,7 @@ from rumorwatch.replay.archive import Event
 from rumorwatch.replay.training.fine_tuning import Classifier, classify, fine_tune
 from rumorwatch.replay.training.pretrained import load_pretrained
 
-_MAX_PUPIL_TEXTS, _PUPILS_PER_EVENT = 30_000, 30
+_MAX_PUPIL_TEXTS, _PUPILS_PER_EVENT = 60_000, 30
 _MAX_TOKENS = 40
 _EPOCHS = 2
 _MOST_PER_DENIAL = 1.5  # of each other stance in a pass: comments are most of the labels, and teach least
@@ -54,8 +54,13 @@ def labelled_replies(events: Sequence[Event]) -> Labelled:
     return sorted(set(pairs))
 
 
-def ask_teacher(teacher: Teacher, labelled: Labelled, events: Sequence[Event]) -> Lessons:
-    """Has it label the events' other replies. Its weights and answers are cached, whatever the `--seed`."""
+def ask_teacher(
+    teacher: Teacher, labelled: Labelled, events: Sequence[Event], comments: Sequence[str] = ()
+) -> Lessons:
+    """Has it label the events' other replies. Its weights and answers are cached, whatever the `--seed`.
+
+    It is also shown each of `comments` once, however that upsets the balance of the stances.
+    """
     replies = (
         post.text
         for event in sorted(events, key=lambda each: not each.is_rumour)
@@ -73,7 +78,10 @@ def ask_teacher(teacher: Teacher, labelled: Labelled, events: Sequence[Event]) -
     torch.manual_seed(0)
     tokenizer, network = load_pretrained(teacher.source, "--teacher")
     classifier = Classifier(network, len(STANCES))
-    key = hashlib.sha256(msgspec.json.encode([primer, labelled, _EPOCHS, _MAX_TOKENS]))
+    lesson = [pair for epoch in range(_EPOCHS) for pair in _balanced(labelled, epoch)]
+    lesson += [(wording_of(text), STANCES.index("comment")) for text in comments]
+    passes = [_balanced(primer, 0), lesson]
+    key = hashlib.sha256(msgspec.json.encode([passes, _MAX_TOKENS]))
     for parameter in network.parameters():
         key.update(parameter.detach().numpy().data)
 
@@ -82,8 +90,8 @@ def ask_teacher(teacher: Teacher, labelled: Labelled, events: Sequence[Event]) -
         return ids
 
     def learn() -> dict[str, Tensor]:
-        for seed, passes in enumerate([[primer], [labelled] * _EPOCHS]):
-            if shown := [pair for at, own in enumerate(passes) for pair in _balanced(own, at)]:
+        for seed, shown in enumerate(passes):
+            if shown:
                 fine_tune(
                     classifier, tokenize([text for text, _ in shown]), [each for _, each in shown], seed
                 )

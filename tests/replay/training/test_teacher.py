@@ -10,6 +10,7 @@ from rumorwatch.replay.training import fine_tuning, teacher
 from rumorwatch.replay.training.chatter import make_chatter
 from rumorwatch.replay.training.corpus import build_corpus
 from rumorwatch.replay.training.lexicon import learn_encoders
+from rumorwatch.replay.training.two_stages.doubt import ask_about_doubt
 from tests.labelled import REPLIES, made_up_events, save_tiny_bert
 
 
@@ -44,6 +45,22 @@ def test_the_table_learns_a_word_that_only_the_teacher_labelled(bert):
 
     encoder = learn_encoders(corpus, make_chatter(corpus, 0), None, lessons, 0, []).final
     assert STANCES[encoder.encode(["bogus"])[0, -len(STANCES) :].argmax()] == "deny"
+
+
+def test_what_people_say_under_true_posts_is_no_doubt_to_it(bert):
+    events = made_up_events(200)
+    for event in events[80:]:
+        event.stances = {}
+        for each in event.posts[1:] if not event.is_rumour else []:
+            each.text = f"false confirmed {each.text.split()[-1]}"
+
+    def doubt_of(lessons):
+        quarrels = [text.startswith("false confirmed") for text in lessons.texts]
+        stances = lessons.logits[quarrels].argmax(axis=1)
+        return np.isin(stances, [STANCES.index("deny"), STANCES.index("query")]).mean()
+
+    assert doubt_of(ask_about_doubt(teacher.Teacher(bert), events, events)) < 0.2
+    assert doubt_of(ask(bert, events)) > 0.8
 
 
 def test_its_answers_are_cached_until_a_label_changes(bert, monkeypatch):

@@ -30,7 +30,7 @@ from rumorwatch.replay.training.roots import (
 )
 from rumorwatch.replay.training.teacher import Lessons, ask_teacher, labelled_replies
 from rumorwatch.replay.training.two_stages.blending import blend, with_thresholds
-from rumorwatch.replay.training.two_stages.doubt import fit_doubt
+from rumorwatch.replay.training.two_stages.doubt import ask_about_doubt, fit_doubt
 from rumorwatch.replay.training.vocabulary import tf_idf
 
 _MEANING = "a checkable claim that is false, or that a fact-checker would want to see"
@@ -66,10 +66,11 @@ def train_with_reader(
             each.events = [replace(event, is_rumour=None) for event in each.events]
     corpus = build_corpus(own_threads, 0, recipe.seed)
 
-    lessons = None
+    lessons = doubt_lessons = None
     if recipe.teacher:
-        labelled = labelled_replies([event for each in threads for event in each.events])
-        lessons = ask_teacher(recipe.teacher, labelled, corpus.events)
+        every_thread = [event for each in threads for event in each.events]
+        lessons = ask_teacher(recipe.teacher, labelled_replies(every_thread), corpus.events)
+        doubt_lessons = ask_about_doubt(recipe.teacher, every_thread, corpus.events)
     validating = {root.event.id for root in roots if root.validates}
     shown = [replace(event, is_rumour=None) if event.id in validating else event for event in corpus.events]
     taught = replace(corpus, events=_with_taught_stances(shown, lessons) if lessons else shown)
@@ -79,7 +80,8 @@ def train_with_reader(
     assert isinstance(base.encoder, NgramEncoder)
     vocabulary = base.encoder.vocabulary
     screen = fit_ngrams(tf_idf(vocabulary, wordings), are_rumours(learning), source_weights(learning))
-    doubt = fit_doubt(corpus.events, lessons, vocabulary)
+    ordinary = [root.wording for root in learning if root.kind == Kind.ORDINARY]
+    doubt = fit_doubt(corpus.events, doubt_lessons, vocabulary, ordinary)
     model = with_columns(base, base.encoder.tensors(), screen[:-1], doubt[:-1])
     plan = CloseReading(
         reader=reader.checksum,
